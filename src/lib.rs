@@ -1,0 +1,20 @@
+//! The library behind the `mainframe` and `mainframe-gate` executables. It is not a stable API.
+//!
+//! Imports point one way: `cli` -> features -> `store` -> `archive`, `disk`.
+
+#![cfg_attr(test, allow(clippy::disallowed_methods))]
+
+pub mod digest;
+pub mod disk;
+pub mod error;
+pub mod folders;
+pub mod interrupt;
+pub mod project;
+pub mod record;
+pub mod text;
+pub mod user_file;
+
+pub use error::{Code, Error, Fault, Result};
+
+/// This build's version.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
