@@ -8,6 +8,7 @@ pub mod digest;
 pub mod disk;
 pub mod error;
 pub mod folders;
+pub mod gate;
 pub mod interrupt;
 pub mod project;
 pub mod record;

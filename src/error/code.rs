@@ -39,4 +39,9 @@ codes! {
     DiskFull "disk-full" "The disk or the quota is full."
     DiskReadOnly "disk-read-only" "The file system is read-only, or this user may not write there."
     UnsafePath "unsafe-path" "A path has the wrong owner, mode or type, or is a link or a mount."
+
+    PolicyInvalid "policy-invalid" "A `policy.toml` has a mistake."
+    DenialNotFound "denial-not-found" "No denial of the last day has that ID."
+    CopiesNotFound "copies-not-found" "No saved copies have that ID."
+    UndoOccupied "undo-occupied" "A saved file was not brought back, because another one has its name."
 }

@@ -1,0 +1,34 @@
+//! The inside of a container that a command starts: empty, apart from what is mounted into it.
+
+use super::{Args, Call};
+use crate::gate::shell::{Machine, Mount, Scope, absolute};
+use crate::gate::value::HOLES;
+
+pub fn scope(call: &Call<'_>, args: &Args<'_>) -> Scope {
+    let mount = |source: &str, inside: &str| {
+        let is_path = source.starts_with(['/', '.']) || source.starts_with(HOLES);
+        let source = (is_path && call.scope.is_local()).then(|| absolute(&call.scope.cwd, source));
+        Mount { inside: inside.into(), source }
+    };
+    let volumes =
+        args.values("-v --volume").filter_map(|spec| match spec.split(':').collect::<Vec<_>>()[..] {
+            [_, _, mode] if mode.split(',').any(|option| option == "ro") => None,
+            [source, inside, ..] => Some(mount(source, inside)),
+            _ => None,
+        });
+    let mounts = args.values("--mount").filter_map(|spec| {
+        let field = |names: &[&str]| {
+            let mut pairs = spec.split(',').map(|pair| pair.split_once('=').unwrap_or((pair, "")));
+            pairs.find(|(name, _)| names.contains(name)).map(|(_, value)| value)
+        };
+        let writable = field(&["readonly", "ro"]).is_none_or(|value| value == "false");
+        writable.then_some(mount(field(&["source", "src"])?, field(&["target", "dst", "destination"])?))
+    });
+    let borrows_volumes = args.has("--volumes-from --privileged");
+    let machine = if borrows_volumes {
+        Machine::Remote
+    } else {
+        Machine::Throwaway(volumes.chain(mounts).take(64).collect())
+    };
+    call.scope.elsewhere("/", machine)
+}

@@ -1,0 +1,51 @@
+//! git commands that only print. Those that list files or branches are really asked, when it matters.
+
+use super::Git;
+use crate::gate::limits::{PROCESS_COST, Result};
+use crate::gate::shell::Status;
+use crate::gate::value::{self, UNKNOWN};
+use crate::gate::{git as ask, wildcard};
+
+/// Opens the output of `git diff`, so that `git apply -R` can tell that it undoes unsaved work.
+pub const DIFF: &str = "diff --git ";
+
+/// Options that only choose what is listed. Any other might write a file or start a program.
+const SAFE: &str = "-z -o -m -d -c -i --others --modified --deleted --cached --staged --ignored --exclude-standard \
+                    --directory --name-only --diff-filter=* --merged --no-merged --list --format=* --show-current \
+                    --abbrev-ref --git-dir --short -- [!-]*";
+
+impl Git<'_, '_> {
+    pub(super) fn list(&mut self, verb: &str) -> Result<Status> {
+        if !self.call.shell.is_captured() {
+            return Ok(Status::Unknown);
+        }
+        let words = self.call.words;
+        if verb == "rev-parse"
+            && self.args.has("--show-toplevel")
+            && let Some(root) = self.root()
+        {
+            self.call.print_lines([value::from_path(&root)], "\n");
+            return Ok(Status::Success);
+        }
+        let is_listing = matches!(verb, "ls-files" | "rev-parse" | "branch" | "tag")
+            || verb == "diff" && self.args.has("--name-only");
+        let is_safe = words.iter().all(|word| wildcard::any(SAFE, word) && value::is_known(word));
+        if is_listing
+            && is_safe
+            && let Some(folder) = self.folder()
+            && self.call.shell.may_look()
+        {
+            self.call.shell.spend(PROCESS_COST)?;
+            let argv =
+                ["-c", "core.quotePath=false", verb].into_iter().chain(words.iter().map(String::as_str));
+            if let Some(output) = ask::ask(&folder, argv) {
+                self.call.shell.print(&String::from_utf8_lossy(&output).replace('\u{fffd}', UNKNOWN));
+                return Ok(Status::Success);
+            }
+        }
+        if verb == "diff" && !is_listing && self.args.operands.iter().all(|word| !word.contains(['~', '^'])) {
+            self.call.shell.print(DIFF);
+        }
+        self.call.opaque()
+    }
+}

@@ -1,0 +1,98 @@
+//! `add`, `commit` and `stash`: what they save cannot be lost later in the same line.
+
+use std::rc::Rc;
+
+use super::Git;
+use crate::gate::effect::{Change, GitLoss, Reach};
+use crate::gate::limits::Result;
+use crate::gate::rule::Rule;
+use crate::gate::shell::{Saved, Status};
+use crate::gate::{value, wildcard};
+
+const TOP_STASH: &str = "stash@{0}";
+
+impl Git<'_, '_> {
+    pub(super) fn save(&mut self, verb: &str) -> Result<Status> {
+        let root = self.root().unwrap_or_default();
+        let mut saved = Saved::clone(&self.call.scope.saved);
+        if saved.repository != root {
+            saved = Saved { repository: root.clone(), branch: saved.branch, ..Saved::default() };
+        }
+        let operands = self.args.operands.clone();
+        let paths: Vec<_> = operands
+            .iter()
+            .filter_map(|path| self.call.shell.local_path(path, false, self.call.scope))
+            .collect();
+        let is_whole = operands.is_empty() || paths.contains(&root);
+        let patterns = paths.iter().map(|path| wildcard::quote(&value::from_path(path)));
+        match verb {
+            _ if self.args.has("-p --patch -N --intent-to-add") => {}
+            "add" if is_whole && (!operands.is_empty() || self.args.has("-A --all -u --update")) => {
+                saved.added_tracked = true;
+                saved.added_untracked |= !self.args.has("-u --update");
+            }
+            // Only files count: a folder may hold ignored ones, which stay unsaved.
+            "add" => saved.added_paths.extend(
+                patterns.zip(&paths).filter(|(_, path)| path.is_file()).map(|(pattern, _)| pattern).take(256),
+            ),
+            "commit" if operands.is_empty() => {
+                saved.committed_tracked |= saved.added_tracked || self.args.has("-a --all");
+                saved.committed_untracked |= saved.added_untracked;
+                saved.committed_paths.append(&mut saved.added_paths);
+            }
+            "commit" => {}
+            _ => return self.stash(saved),
+        }
+        self.call.scope.saved = Rc::new(saved);
+        self.call.opaque()
+    }
+
+    fn stash(&mut self, mut saved: Saved) -> Result<Status> {
+        let operands = self.args.operands.clone();
+        let action = operands.first().copied().filter(|_| self.args.dashes != Some(0)).unwrap_or("push");
+        let named = operands.get(1).map_or(TOP_STASH.into(), |name| match name.parse::<u32>() {
+            Ok(number) => format!("stash@{{{number}}}"),
+            Err(_) => name.to_string(),
+        });
+        let mut dropped = Vec::new();
+        match action {
+            "push" | "save" => {
+                let has_paths =
+                    action == "push" && operands.iter().any(|word| !matches!(*word, "push" | "."));
+                if has_paths || self.args.has("-k --keep-index -S --staged") {
+                    saved.partial_stash = true;
+                } else {
+                    saved
+                        .stashes
+                        .push(self.args.has("-u --include-untracked -a --all") || saved.added_untracked);
+                }
+                saved.applied_stash = None;
+            }
+            "pop" => (saved.partial_stash, _) = (false, saved.stashes.pop()),
+            "apply" => saved.applied_stash = Some(named),
+            "drop" if saved.applied_stash.as_ref() == Some(&named) => {
+                (saved.applied_stash, _) = (None, saved.stashes.pop())
+            }
+            "drop" if named == TOP_STASH && (saved.partial_stash || !saved.stashes.is_empty()) => {
+                dropped.push(saved.stashes.pop().unwrap_or(true));
+            }
+            "drop" => self.lose(GitLoss::Stash(Some(named)), Rule::Stash),
+            "clear" => {
+                dropped = std::mem::take(&mut saved.stashes);
+                dropped.extend(saved.partial_stash.then_some(true));
+                self.lose(GitLoss::Stash(None), Rule::Stash);
+            }
+            _ => {}
+        }
+        self.call.scope.saved = Rc::new(saved);
+        // A stash that this line made holds just what is unsaved on disk now.
+        if !dropped.is_empty() {
+            self.change(
+                &[],
+                &Change::Discard,
+                Reach { untracked: dropped.contains(&true), ..Reach::TRACKED },
+            )?;
+        }
+        self.call.opaque()
+    }
+}

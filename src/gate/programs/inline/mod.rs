@@ -1,0 +1,291 @@
+//! Code in other languages. It is not interpreted: calls that delete, write, run commands or destroy a
+//! database are picked out, and their arguments worked out where they are plain.
+
+mod tokens;
+mod values;
+
+use tokens::{Token, arguments};
+use values::Values;
+
+use super::copy::{self, Transfer};
+use super::table::Language;
+use super::{Call, READ_FIRST, sql};
+use crate::gate::effect::Change;
+use crate::gate::limits::Result;
+use crate::gate::rule::Rule;
+use crate::gate::shell::{Kind, absolute};
+use crate::gate::value::{self, FETCHED};
+use crate::gate::wildcard;
+
+const CALLS: &str = include_str!("../../../../manifests/gate/names/calls.txt");
+
+/// A call, as in `receiver.name(given)`.
+struct Site<'t, 'k> {
+    receiver: &'t [Token<'k>],
+    given: Vec<&'t [Token<'k>]>,
+}
+
+struct Reader<'c, 'a> {
+    values: Values<'c, 'a>,
+    language: Language,
+    /// Writing a file that the code has read is an edit.
+    read: Vec<String>,
+    fetches: bool,
+    database: Option<String>,
+}
+
+/// The kind of the first line that lists `owner.name` or `name`.
+fn kind_of(owner: &str, name: &str) -> Option<&'static str> {
+    let is_listed = |entry: &str| match entry.split_once('.') {
+        Some((listed_owner, listed)) => listed == name && listed_owner == owner,
+        None => entry == name || entry.ends_with('*') && wildcard::matches(entry, name),
+    };
+    let mut lines =
+        CALLS.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(": "));
+    lines.find(|(_, entries)| entries.split(' ').any(is_listed)).map(|(kind, _)| kind)
+}
+
+/// The expression that ends just before the `.` at the end of `before`.
+fn receiver<'t, 'k>(before: &'t [Token<'k>]) -> &'t [Token<'k>] {
+    let Some((Token::Sign('.'), before)) = before.split_last() else { return &[] };
+    let mut level = 0_usize;
+    let mut previous_is_name = false;
+    let inside = before.iter().rev().take(256).take_while(|token| {
+        let is_name = matches!(token, Token::Name(_));
+        let stays = match token {
+            Token::Sign(')' | ']') => (level += 1, !previous_is_name || level > 1).1,
+            Token::Sign('(' | '[') => level.checked_sub(1).map(|outer| level = outer).is_some(),
+            Token::Sign(sign) => level > 0 || *sign == '.',
+            _ => level > 0 || !(is_name && previous_is_name),
+        };
+        previous_is_name = is_name;
+        stays
+    });
+    &before[before.len() - inside.count()..]
+}
+
+pub fn run(call: &mut Call<'_>, language: Language, code: &str, argv: &[String]) -> Result<()> {
+    call.shell.depends_on(code);
+    call.shell.spend(code.len() * 4)?;
+    if code.trim_start().starts_with(FETCHED) {
+        call.shell.hazard(Rule::FetchedCode, "", Some(READ_FIRST));
+    }
+    let fetches = call.scope.stdin().is_some_and(|input| input.contains(FETCHED));
+    let mut scope = call.scope.clone();
+    let call = &mut Call { shell: call.shell, scope: &mut scope, name: call.name, words: call.words };
+    let values = Values { call, variables: Default::default(), argv };
+    Reader { values, language, read: Vec::new(), fetches, database: None }
+        .scan(&tokens::split(code, language))
+}
+
+impl Reader<'_, '_> {
+    fn scan(&mut self, tokens: &[Token<'_>]) -> Result<()> {
+        let mut kinds = std::collections::HashMap::new();
+        let mut evaluates = false;
+        for (at, token) in tokens.iter().enumerate() {
+            let (before, after) = (&tokens[..at], &tokens[at + 1..]);
+            let name = match token {
+                Token::Name(name) => *name,
+                Token::Command(text) => {
+                    self.values.call.shell_text(text, self.values.call.scope.child())?;
+                    continue;
+                }
+                _ => continue,
+            };
+            self.bind(name, before, after)?;
+            let bracketed = after.first() == Some(&Token::Sign('('));
+            let needs_brackets =
+                matches!(self.language, Language::Python | Language::Javascript | Language::Php);
+            if !bracketed && needs_brackets
+                || matches!(before.last(), Some(Token::Name("def" | "function" | "sub")))
+            {
+                continue;
+            }
+            let receiver = receiver(before);
+            let owner = match receiver {
+                [.., Token::Name(owner)] | [.., Token::Name(owner), Token::Sign('('), Token::Sign(')')] => {
+                    owner
+                }
+                [.., Token::Text { text, .. }, Token::Sign(')')] => text.trim_start_matches("node:"),
+                [] => "",
+                _ => "?",
+            };
+            if !kinds.contains_key(&(owner, name)) {
+                self.values.call.shell.spend(CALLS.len())?;
+            }
+            let Some(kind) = *kinds.entry((owner, name)).or_insert_with(|| kind_of(owner, name)) else {
+                continue;
+            };
+            let (given, length) = arguments(&after[usize::from(bracketed)..], bracketed);
+            self.values.call.shell.spend(length * 8 + self.read.len())?;
+            evaluates |= kind == "evaluate";
+            self.act(kind, name, &Site { receiver, given })?;
+        }
+        if evaluates && self.fetches && !self.values.call.shell.in_stored_script {
+            self.values.call.shell.hazard(Rule::FetchedCode, "", Some(READ_FIRST));
+        }
+        Ok(())
+    }
+
+    /// Notes `name = value`, `for name in values`, `with value as name` and `values.forEach(name => ...)`.
+    fn bind(&mut self, name: &str, before: &[Token<'_>], after: &[Token<'_>]) -> Result<()> {
+        let expression = match (before, after) {
+            ([head @ .., Token::Name("forEach" | "map" | "each"), Token::Sign('(')], _)
+            | (
+                [
+                    head @ ..,
+                    Token::Name("forEach" | "map" | "each"),
+                    Token::Sign('(' | '{'),
+                    Token::Sign('(' | '|'),
+                ],
+                _,
+            ) => receiver(head),
+            ([.., Token::Sign('.' | '(' | ',')], [Token::Sign('='), ..])
+            | (_, [Token::Sign('='), Token::Sign('=' | '>' | '~'), ..]) => return Ok(()),
+            (_, [Token::Sign('='), rest @ ..])
+            | ([.., Token::Name("for" | "const" | "let")], [Token::Name("in" | "of"), rest @ ..]) => {
+                &rest[..arguments(rest, false).1]
+            }
+            (
+                [
+                    ..,
+                    Token::Name("TemporaryDirectory"),
+                    Token::Sign('('),
+                    Token::Sign(')'),
+                    Token::Name("as"),
+                ],
+                _,
+            ) => &before[before.len() - 4..before.len() - 1],
+            // A comprehension names its variable after using it.
+            (_, [Token::Sign('.' | ')'), ..]) if !self.values.variables.contains_key(name) => {
+                let header = [Token::Name("for"), Token::Name(name), Token::Name("in")];
+                let line =
+                    &after[..after.iter().take(24).take_while(|token| **token != Token::Sign('\n')).count()];
+                let Some(at) = line.windows(3).position(|window| window == header) else { return Ok(()) };
+                &after[at + 3..][..arguments(&after[at + 3..], false).1]
+            }
+            _ => return Ok(()),
+        };
+        self.values.call.shell.spend(expression.len() * 8)?;
+        let found = self.values.of(expression, 0);
+        self.values.variables.insert(name.into(), found);
+        Ok(())
+    }
+
+    fn argument(&mut self, site: &Site<'_, '_>, at: usize) -> Vec<String> {
+        match site.given.get(at) {
+            Some([Token::Name(_), Token::Sign('='), rest @ ..]) => self.values.of(rest, 0),
+            Some(tokens) => self.values.of(tokens, 0),
+            None => Vec::new(),
+        }
+    }
+
+    fn act(&mut self, kind: &str, name: &str, site: &Site<'_, '_>) -> Result<()> {
+        let is_stored = self.values.call.shell.in_stored_script;
+        let on_receiver = kind.ends_with("-self")
+            || name == "unlink"
+                && self.language == Language::Python
+                && !matches!(site.receiver, [Token::Name("os")] | []);
+        let first = if on_receiver { self.values.of(site.receiver, 0) } else { self.argument(site, 0) };
+        // A stored program's other branches and functions may never run, so only its plain deletions count.
+        let sure = first.iter().filter(|text| !is_stored || value::is_known(text));
+        match kind.trim_end_matches("-self") {
+            "delete" => {
+                let count = if self.language == Language::Perl { site.given.len() } else { 1 };
+                let more = (1..count).flat_map(|at| self.argument(site, at));
+                let more: Vec<_> = more.filter(|path| value::is_known(path)).collect();
+                sure.chain(&more).try_for_each(|path| self.values.call.change(path, Change::Delete))?;
+            }
+            "read" => self.read.extend(first),
+            "open" => match self.argument(site, 1).first().and_then(|mode| mode.chars().next()) {
+                Some('w') => self.write(&first)?,
+                Some('a') => {
+                    first.iter().try_for_each(|path| self.values.call.change(path, Change::Append))?
+                }
+                Some('>') => {
+                    let paths = self.argument(site, 2);
+                    self.write(&paths)?;
+                }
+                _ => self.read.extend(first),
+            },
+            "write" => self.write(&first)?,
+            "move" | "copy" if !is_stored => {
+                let how = Transfer { moves: kind == "move", ..Transfer::default() };
+                if let ([source], [target]) = (&first[..], &self.argument(site, 1)[..]) {
+                    let call = &mut *self.values.call;
+                    let into = call.shell.kind(target, call.scope) == Some(Kind::Folder);
+                    let landing =
+                        if into { format!("{target}/{}", value::base_name(source)) } else { target.clone() };
+                    copy::transfer(call, source, &landing, &how)?;
+                }
+            }
+            "chdir" => {
+                let scope = &mut *self.values.call.scope;
+                scope.cwd = absolute(&scope.cwd, first.first().map_or(value::UNKNOWN, |path| path)).into();
+            }
+            "run" if sure.count() == first.len() => self.command(site, first)?,
+            "connect" => self.database = first.into_iter().next().filter(|path| value::is_known(path)),
+            "sql" if !is_stored => first
+                .iter()
+                .try_for_each(|text| sql::run(self.values.call, text, self.database.as_deref()))?,
+            "fetch" => self.fetches = true,
+            "destroy" | "destroy-all" | "cloud" if !is_stored => {
+                let is_unfiltered = matches!(site.given[..], [] | [[Token::Sign('{'), Token::Sign('}')], ..]);
+                let is_narrowed = site
+                    .receiver
+                    .iter()
+                    .any(|token| matches!(token, Token::Name("filter" | "where" | "get" | "find")));
+                if kind != "destroy-all" || is_unfiltered && !is_narrowed && !site.receiver.is_empty() {
+                    let rule = if kind == "cloud" { Rule::Cloud } else { Rule::Database };
+                    let instead = format!("{} --help", self.values.call.name);
+                    self.values.call.shell.hazard(rule, name, Some(&instead));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, paths: &[String]) -> Result<()> {
+        for path in paths {
+            let is_edit =
+                self.read.contains(path) || !value::is_known(path) || self.values.call.shell.in_stored_script;
+            self.values
+                .call
+                .change(path, if is_edit { Change::Edit(None) } else { Change::Replace(None) })?;
+        }
+        Ok(())
+    }
+
+    /// One string is for a shell. A list, or several arguments, is an argument vector.
+    fn command(&mut self, site: &Site<'_, '_>, mut words: Vec<String>) -> Result<()> {
+        let mut scope = self.values.call.scope.child();
+        let is_list = matches!(site.given.first(), Some([Token::Sign('['), ..]));
+        let first_count = words.len();
+        for (at, given) in site.given.iter().enumerate().skip(1) {
+            match given {
+                [Token::Name("cwd"), Token::Sign('='), rest @ ..]
+                | [Token::Sign('{'), Token::Name("cwd"), Token::Sign(':'), rest @ .., _] => {
+                    let folder = self
+                        .values
+                        .of(&rest[..rest.iter().take_while(|token| **token != Token::Sign(',')).count()], 0);
+                    scope.cwd =
+                        absolute(&scope.cwd, folder.first().map_or(value::UNKNOWN, |path| path)).into();
+                }
+                [Token::Sign('[') | Token::Text { .. }, ..] => words.extend(self.argument(site, at)),
+                _ => {}
+            }
+        }
+        let has_spaces = words.first().is_some_and(|word| word.contains(' '));
+        if is_list || words.len() > first_count || !has_spaces {
+            return self.values.call.start(&words, scope).map(drop);
+        }
+        for text in words {
+            // `.exec(text)` and `.run(text)` also belong to databases and patterns, whose text is no shell.
+            if crate::gate::syntax::parse(&text, 0).is_ok() {
+                self.values.call.shell_text(&text, scope.clone())?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,153 @@
+//! Reads SQL just far enough to tell a statement that destroys data from one that mentions it.
+
+use super::table::Language;
+use super::{Call, scripts};
+use crate::gate::effect::{Change, Effect};
+use crate::gate::limits::Result;
+use crate::gate::rule::Rule;
+use crate::gate::wildcard;
+
+const HOLDS_DATA: &str = "table tables database schema keyspace tablespace owned user role collection partition \
+                          measurement series stream dataset warehouse catalog stage shard all";
+const KEYS: &str = "id *_id uuid *_uuid key token email username name slug version filename";
+
+/// Lower-case words and signs. A string is `'` and its text; comments are gone.
+fn statements(sql: &str) -> Vec<Vec<String>> {
+    let (mut all, mut words, mut rest) = (Vec::new(), Vec::<String>::new(), sql);
+    while let Some(first) = rest.chars().next() {
+        let until =
+            |end: &str, from: usize| rest[from..].find(end).map_or(rest.len(), |at| from + at + end.len());
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        let length = match first {
+            '-' if rest.starts_with("--") => until("\n", 2),
+            '/' if rest.starts_with("/*") => until("*/", 2),
+            // A client's own command, such as `\i file` or `.read file`, ends with its line.
+            '\\' | '.' if words.is_empty() => {
+                all.push(vec![rest[..until("\n", 1)].trim_end().to_string()]);
+                until("\n", 1)
+            }
+            '\'' | '"' | '`' => {
+                let length = until(&rest[..1], 1);
+                let text = rest[1..length].trim_end_matches(first).to_lowercase();
+                words.push(if first == '\'' { format!("'{text}") } else { text.replace(' ', "_") + " " });
+                length
+            }
+            ';' => {
+                all.push(std::mem::take(&mut words));
+                1
+            }
+            _ if is_word(first) => {
+                let length = rest.find(|c| !is_word(c)).unwrap_or(rest.len());
+                words.push(rest[..length].to_lowercase());
+                length
+            }
+            _ => {
+                words.extend((!first.is_whitespace()).then(|| first.to_string()));
+                first.len_utf8()
+            }
+        };
+        rest = &rest[length..];
+    }
+    all.push(words);
+    all
+}
+
+/// Whether a `WHERE` narrows the statement at all, and whether it picks rows by their key.
+fn narrowing(words: &[&str]) -> (bool, bool) {
+    let Some(at) = words.iter().position(|word| *word == "where") else { return (false, false) };
+    let condition = &words[at + 1..];
+    let is_constant =
+        |word: &&str| !word.starts_with(char::is_alphabetic) || matches!(*word, "true" | "returning" | "or");
+    let is_always =
+        condition.iter().all(is_constant) || matches!(condition, [_, "is", "not", "null"] | [_, ">", "0"]);
+    let by_key = condition
+        .windows(2)
+        .any(|pair| wildcard::any(KEYS, pair[0].trim_end()) && matches!(pair[1], "=" | "in"));
+    (!is_always, by_key && !condition.iter().any(|word| matches!(*word, "or" | "select")))
+}
+
+fn destroys(words: &[&str], scratch: &[String]) -> bool {
+    let is_scratch = |rest: &[&str]| {
+        let mut names =
+            rest.iter().filter(|word| !matches!(**word, "if" | "exists" | "table" | "from" | "only"));
+        names.next().is_some_and(|name| scratch.iter().any(|made| made == name)) && !rest.contains(&",")
+    };
+    match words {
+        ["drop", kind, rest @ ..] => {
+            (wildcard::any(HOLDS_DATA, kind) || rest.contains(&"cascade")) && !is_scratch(rest)
+        }
+        ["truncate", rest @ ..] => !is_scratch(rest),
+        ["delete", rest @ ..] => !narrowing(rest).1 && !is_scratch(rest),
+        ["update", rest @ ..] => !narrowing(rest).0 && rest.contains(&"set") && !is_scratch(&rest[..1]),
+        ["alter", "table", rest @ ..] => rest.windows(2).any(|pair| {
+            matches!(pair[0], "drop" | "truncate" | "delete")
+                && !wildcard::any("constraint default not index key foreign primary check identity", pair[1])
+        }),
+        ["create", "or", "replace", "table" | "database" | "schema", ..] | ["insert", "overwrite", ..] => {
+            true
+        }
+        ["reset", "master", ..] | ["purge", "binary" | "master", ..] => true,
+        ["match", rest @ ..] => rest.contains(&"delete") && !rest.contains(&"where") && !rest.contains(&"{"),
+        // These run a statement that stands inside them.
+        ["with" | "do" | "begin", rest @ ..]
+        | ["explain", "analyze", rest @ ..]
+        | ["explain", "(", "analyze", rest @ ..] => {
+            let starts =
+                rest.iter().position(|word| matches!(*word, "delete" | "update" | "drop" | "truncate"));
+            starts.is_some_and(|at| destroys(&rest[at..], scratch))
+        }
+        _ => false,
+    }
+}
+
+/// `file` is the database, when that is a file whose loss the disk can judge.
+pub fn run(call: &mut Call<'_>, sql: &str, file: Option<&str>) -> Result<()> {
+    call.shell.spend(sql.len() * 8)?;
+    let (mut scratch, mut lost, mut before_begin, mut writes) = (Vec::new(), None, None, false);
+    for statement in statements(sql) {
+        let words: Vec<&str> = statement.iter().map(String::as_str).collect();
+        call.shell.spend(scratch.len())?;
+        writes |= words
+            .first()
+            .is_some_and(|verb| wildcard::any("insert update delete create alter drop truncate merge", verb));
+        match words[..] {
+            ["begin"] | ["begin" | "start", "transaction", ..] => before_begin = Some(lost.clone()),
+            ["commit", ..] => before_begin = None,
+            ["rollback"] => lost = before_begin.take().unwrap_or(lost),
+            ["create", "temp" | "temporary", "table", name, ..]
+            | ["create", "table" | "database", name, ..] => {
+                scratch.push(name.to_string());
+            }
+            [line] if line.starts_with(['\\', '.']) => client_command(call, line, file)?,
+            _ if lost.is_none() && destroys(&words, &scratch) => {
+                lost = Some(words[..words.len().min(4)].join(" "))
+            }
+            _ => {}
+        }
+    }
+    match (lost, file) {
+        (_, Some(":memory:")) => {}
+        (Some(_), Some(file)) => call.change(file, Change::Replace(None))?,
+        (Some(statement), None) => {
+            let instead = format!("{} --help", call.name);
+            call.shell.hazard(Rule::Database, statement.chars().take(80).collect::<String>(), Some(&instead));
+        }
+        (None, _) if writes => call.shell.emit(Effect::Write),
+        (None, _) => {}
+    }
+    Ok(())
+}
+
+fn client_command(call: &mut Call<'_>, line: &str, file: Option<&str>) -> Result<()> {
+    let Some((command, rest)) = line.trim_end_matches(';').split_once(' ') else { return Ok(()) };
+    match command {
+        "\\!" | ".shell" | ".system" => scripts::run_text(call, Language::Shell, rest, None),
+        "\\i" | ".read" => {
+            let text = call.shell.content(rest, call.scope);
+            call.shell.depends_on(&text);
+            let (scope, name, words) = (&mut *call.scope, call.name, call.words);
+            call.shell.nested(|shell| run(&mut Call { shell, scope, name, words }, &text, file))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,157 @@
+//! Applies a tool's table to one call.
+
+use super::table::{Code, FileEffect, Files, Language, On, Runs, Tool};
+use super::{Args, Call, container, general, pattern, scripts};
+use crate::gate::effect::{Change, Effect};
+use crate::gate::limits::Result;
+use crate::gate::rule::Rule;
+use crate::gate::shell::{Entry, Kind, Machine, REMOTE_HOME, Scope, Status, absolute};
+use crate::gate::value::{self, FETCHED, UNKNOWN};
+
+/// A subcommand and its own operands never take more words than this.
+const MOST_LEADING: usize = 6;
+
+pub fn apply(tool: &Tool, call: &mut Call<'_>) -> Result<Status> {
+    let patterns = tool.stop.values().map(Vec::len).sum::<usize>() + tool.runs.len() * MOST_LEADING;
+    call.shell.spend(patterns * (call.words.len() + 1) * 16)?;
+    for runs in &tool.runs {
+        if let Some(status) = run_inner(tool, runs, call)? {
+            return Ok(status);
+        }
+    }
+    let args = Args::parse(call.words, &tool.valued);
+    let applies = !args.only_shows() && !pattern::any(&tool.except, &args);
+    if applies {
+        let stop = tool.stop.iter().find(|(_, patterns)| pattern::any(patterns, &args));
+        match stop {
+            Some((rule, _)) => hazard(call, *rule, tool.instead.as_deref()),
+            None if tool.general.is_some() => general::judge(call, &args, Some(tool)),
+            None => {}
+        }
+        if pattern::any(&tool.writes, &args) {
+            call.shell.emit(Effect::Write);
+        }
+        for code in tool.code.iter().filter(|code| pattern::matches(&code.when, &args).is_some()) {
+            run_code(code, &args, call)?;
+        }
+        for files in tool.files.iter().filter(|files| pattern::matches(&files.when, &args).is_some()) {
+            change_files(tool, files, &args, call)?;
+        }
+        if let Some(at) = tool.package_scripts.iter().find_map(|when| pattern::matches(when, &args)) {
+            scripts::package_script(call, &args, at)?;
+        }
+    }
+    if let Some(interprets) = &tool.interprets {
+        scripts::interpreter(call, tool, interprets)?;
+    }
+    if tool.fetches {
+        call.shell.print(FETCHED);
+        return Ok(Status::Unknown);
+    }
+    call.opaque()
+}
+
+fn hazard(call: &mut Call<'_>, rule: Rule, instead: Option<&str>) {
+    let is_machine_rule = rule.id().starts_with("system.") || rule == Rule::GuardCommand;
+    if !(is_machine_rule && matches!(call.scope.machine, Machine::Throwaway(_))) {
+        let help = format!("{} --help", call.name);
+        call.shell.hazard(rule, "", Some(instead.unwrap_or(&help)));
+    }
+}
+
+/// `None` when the line does not have this form.
+fn run_inner(tool: &Tool, runs: &Runs, call: &mut Call<'_>) -> Result<Option<Status>> {
+    let words = call.words;
+    let found = if runs.after_dashes {
+        words.iter().position(|word| word == "--").and_then(|at| {
+            let args = Args::parse(&words[..at], &tool.valued);
+            pattern::matches(&runs.when, &args).map(|_| (args, at + 1))
+        })
+    } else {
+        // Read one operand more each time, so that the inner command's options are never taken for ours.
+        (1..=MOST_LEADING).find_map(|count| {
+            let args = Args::parse_until(words, &tool.valued, count);
+            let start = args.origins.get(pattern::matches(&runs.when, &args)?)?.0;
+            Some((args, start))
+        })
+    };
+    let Some((args, start)) =
+        found.filter(|(args, _)| !args.has("--help") && !pattern::any(&tool.except, args))
+    else {
+        return Ok(None);
+    };
+    if let Some((rule, _)) = tool
+        .stop
+        .iter()
+        .find(|(rule, patterns)| **rule == Rule::GuardCommand && pattern::any(patterns, &args))
+    {
+        hazard(call, *rule, tool.instead.as_deref());
+    }
+    let mut argv = &words[start..];
+    let mut scope = match runs.on {
+        On::Here => call.scope.clone(),
+        On::Remote => remote(call),
+        On::NewContainer => container::scope(call, &args),
+    };
+    if let Some(folder) = args.value(&runs.folder) {
+        scope.cwd = absolute(&scope.cwd, folder).into();
+    }
+    while let Some((name, text)) = argv.first().and_then(|word| word.split_once('=')).filter(|_| !runs.joined)
+    {
+        scope.export(name, text);
+        argv = &argv[1..];
+    }
+    if runs.joined {
+        return call.shell_text(&argv.join(" "), scope.child()).map(Some);
+    }
+    let entry = args.value("--entrypoint").map(String::from);
+    call.start(&entry.into_iter().chain(argv.iter().cloned()).collect::<Vec<_>>(), scope).map(Some)
+}
+
+pub fn remote(call: &Call<'_>) -> Scope {
+    call.scope.elsewhere(REMOTE_HOME, Machine::Remote)
+}
+
+fn run_code(code: &Code, args: &Args<'_>, call: &mut Call<'_>) -> Result<()> {
+    let mut texts: Vec<String> = pattern::select(&code.text, args).into_iter().map(String::from).collect();
+    for file in pattern::select(&code.file, args) {
+        texts.push(if file == "-" { call.stdin()? } else { call.shell.content(file, call.scope) });
+    }
+    if texts.is_empty() && code.stdin {
+        texts.push(call.stdin()?);
+    }
+    if matches!(code.language, Language::Sql | Language::SqlFile) {
+        // Several `-c` share one session, and so one transaction.
+        texts = vec![texts.join(";\n")];
+    }
+    for text in texts.iter().filter(|text| !text.is_empty()) {
+        scripts::run_text(call, code.language, text, args.operands.first().copied())?;
+    }
+    Ok(())
+}
+
+fn change_files(tool: &Tool, files: &Files, args: &Args<'_>, call: &mut Call<'_>) -> Result<()> {
+    let content = if tool.fetches { FETCHED } else { UNKNOWN };
+    for path in pattern::select(&files.paths, args).into_iter().filter(|path| *path != "-") {
+        match files.effect {
+            FileEffect::Delete => call.change(path, Change::Delete)?,
+            FileEffect::Edit => call.change(path, Change::Edit(None))?,
+            FileEffect::Create => call.change(path, Change::Create)?,
+            FileEffect::MoveAway => call.change(path, Change::MoveAway)?,
+            FileEffect::Replace => call.shell.write(path, content, call.scope)?,
+            FileEffect::Format if path.starts_with("/dev/") || !value::is_known(path) => {
+                hazard(call, Rule::Disk, Some("lsblk -f"));
+            }
+            FileEffect::Format => call.change(path, Change::Replace(None))?,
+            FileEffect::Download => {
+                let name = value::base_name(path.split(['?', '#']).next().unwrap_or(path));
+                call.change(name, Change::Create)?;
+                let place = call.shell.local_path(name, true, call.scope);
+                if let Some(place) = place.filter(|place| call.shell.view.kind(place) == Kind::Missing) {
+                    call.shell.view.put(place, Entry::File(content.into()));
+                }
+            }
+        }
+    }
+    Ok(())
+}

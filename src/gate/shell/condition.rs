@@ -1,0 +1,46 @@
+//! `test`, `[` and `[[`. An answer is given only when it is sure; otherwise both branches are followed.
+
+use super::{Kind, Scope, Shell, Status};
+use crate::gate::limits::Result;
+use crate::gate::syntax::Word;
+use crate::gate::{value, wildcard};
+
+impl Shell {
+    pub(super) fn double_bracket(&mut self, words: &[Word], scope: &mut Scope) -> Result<Status> {
+        self.read_unset = false;
+        let texts = words.iter().map(|word| self.text(word, scope)).collect::<Result<Vec<_>>>()?;
+        let compares_pattern =
+            texts.get(2).is_some_and(|right| wildcard::is_pattern(right) || right.contains('('));
+        Ok(if compares_pattern { Status::Unknown } else { self.test(&texts, scope) })
+    }
+
+    pub(super) fn test(&mut self, words: &[String], scope: &Scope) -> Status {
+        if words.len() > 4 || !words.iter().all(|word| value::is_known(word)) {
+            return Status::Unknown;
+        }
+        match *words.iter().map(String::as_str).collect::<Vec<_>>() {
+            ["!", _, ..] => self.test(&words[1..], scope).negated(),
+            [text] | ["-n", text] => Status::of(!text.is_empty()),
+            ["-z", text] => Status::of(text.is_empty()),
+            // What is missing now may be made by an earlier program, so only presence is sure.
+            [operator @ ("-e" | "-f" | "-d"), path] => {
+                match (operator, self.local_path(path, true, scope).map(|path| self.view.kind(&path))) {
+                    _ if path.is_empty() => Status::Failure,
+                    ("-e" | "-f", Some(Kind::File)) | ("-e" | "-d", Some(Kind::Folder)) => Status::Success,
+                    _ => Status::Unknown,
+                }
+            }
+            // The agent's shell may have a variable that the hook was not given.
+            _ if self.read_unset => Status::Unknown,
+            [left, "=" | "==", right] => Status::of(left == right),
+            [left, "!=", right] => Status::of(left != right),
+            [left, operator, right] => match (left.parse::<i64>(), right.parse::<i64>(), operator) {
+                (Ok(left), Ok(right), "-eq" | "-ne") => Status::of((left == right) == (operator == "-eq")),
+                (Ok(left), Ok(right), "-lt" | "-ge") => Status::of((left < right) == (operator == "-lt")),
+                (Ok(left), Ok(right), "-gt" | "-le") => Status::of((left > right) == (operator == "-gt")),
+                _ => Status::Unknown,
+            },
+            _ => Status::Unknown,
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Follows a command line without running it, and lists its effects.
+//!
+//! Where the outcome of a step is unknown, both are followed, each with a [`Scope`] of its own. Answers
+//! that cost real time (a `find`, a git listing) are skipped at first, and the line is followed again with
+//! them only if one turned out to decide a target or a script.
+
+mod braces;
+mod builtins;
+mod command;
+mod condition;
+mod expand;
+mod flow;
+mod parameter;
+mod scope;
+mod targets;
+mod view;
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+pub use scope::{Machine, Mount, Saved, Scope, Status};
+pub use targets::{REMOTE_HOME, absolute};
+pub use view::{Entry, Kind, View};
+
+use super::effect::{Act, Effect, Invocation};
+use super::limits::{self, Halt, Result};
+use super::place::Places;
+use super::programs::Tables;
+use super::rule::Rule;
+use super::syntax::{self, Command};
+use super::value;
+
+pub struct Shell {
+    pub places: Rc<Places>,
+    pub view: View,
+    pub tables: Tables,
+    acts: Vec<Act>,
+    current: Rc<Invocation>,
+    /// Standard output, while something reads it.
+    captured: Option<String>,
+    functions: HashMap<String, Rc<Command>>,
+    /// The functions and script files being followed, each with the value of `forks` at its start.
+    active: Vec<(String, usize)>,
+    /// How many pipelines and background jobs enclose the current command.
+    forks: usize,
+    depth: usize,
+    work: usize,
+    fresh_names: usize,
+    /// Variables that some branch of the line sets.
+    assigned: std::collections::HashSet<String>,
+    /// The current command read a variable that nothing sets.
+    pub read_unset: bool,
+    /// The current command stands in a script that was on disk before this line.
+    pub in_stored_script: bool,
+    thorough: bool,
+    skipped: bool,
+    wanted: bool,
+}
+
+/// The effects of whatever `start` does with a shell in `cwd`.
+pub fn follow(
+    places: &Rc<Places>,
+    cwd: &str,
+    start: impl Fn(&mut Shell, &mut Scope) -> Result<Status>,
+) -> Result<Vec<Act>> {
+    let mut shell = Shell::new(places, false);
+    start(&mut shell, &mut Scope::new(cwd, Machine::Local))?;
+    if shell.skipped && shell.wanted {
+        shell = Shell { tables: shell.tables, work: shell.work, ..Shell::new(places, true) };
+        start(&mut shell, &mut Scope::new(cwd, Machine::Local))?;
+    }
+    Ok(shell.acts)
+}
+
+impl Shell {
+    fn new(places: &Rc<Places>, thorough: bool) -> Self {
+        Self {
+            places: places.clone(),
+            view: View::default(),
+            tables: Tables::default(),
+            acts: Vec::new(),
+            current: Rc::new(Invocation { text: String::new(), parent: None }),
+            captured: None,
+            functions: HashMap::new(),
+            active: Vec::new(),
+            forks: 0,
+            depth: 0,
+            work: 0,
+            fresh_names: 0,
+            assigned: Default::default(),
+            read_unset: false,
+            in_stored_script: false,
+            thorough,
+            skipped: false,
+            wanted: false,
+        }
+    }
+
+    pub fn spend(&mut self, work: usize) -> Result<()> {
+        self.work = self.work.saturating_add(work).saturating_add(self.view.take_work());
+        if self.work > limits::WORK { Err(Halt::TooLong) } else { Ok(()) }
+    }
+
+    /// Whether to do a costly look-up now. If not, its result must be given as unknown.
+    pub fn may_look(&mut self) -> bool {
+        self.skipped |= !self.thorough;
+        self.thorough
+    }
+
+    /// Notes that `text` decides a target or is code, so that holes in it are worth filling.
+    pub fn depends_on(&mut self, text: &str) {
+        self.wanted |= !value::is_known(text);
+    }
+
+    pub fn emit(&mut self, effect: Effect) {
+        self.acts.push(Act { by: self.current.clone(), effect });
+    }
+
+    pub fn hazard(&mut self, rule: Rule, detail: impl Into<String>, instead: Option<&str>) {
+        self.emit(Effect::Hazard { rule, detail: detail.into(), instead: instead.map(String::from) });
+    }
+
+    pub fn print(&mut self, text: &str) {
+        if let Some(captured) = &mut self.captured {
+            self.work += text.len();
+            if self.work <= limits::WORK {
+                captured.push_str(text);
+            }
+        }
+    }
+
+    pub fn is_captured(&self) -> bool {
+        self.captured.is_some()
+    }
+
+    pub fn capture<T>(&mut self, run: impl FnOnce(&mut Self) -> Result<T>) -> Result<(T, String)> {
+        let outer = self.captured.replace(String::new());
+        let result = run(self);
+        let output = std::mem::replace(&mut self.captured, outer);
+        Ok((result?, output.unwrap_or_default()))
+    }
+
+    /// Digits that name nothing on disk: a process ID, a date, the random part of a temp name.
+    pub fn fresh_name(&mut self) -> String {
+        self.fresh_names += 1;
+        format!("90817263{}", self.fresh_names)
+    }
+
+    /// Attributes the effects of `run` to the command `text`.
+    pub fn as_command<T>(&mut self, text: &str, run: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.spend(limits::COMMAND_COST + text.len())?;
+        let parent = Some(self.current.clone()).filter(|parent| !parent.text.is_empty());
+        let outer =
+            std::mem::replace(&mut self.current, Rc::new(Invocation { text: value::display(text), parent }));
+        let result = run(self);
+        self.current = outer;
+        result
+    }
+
+    pub fn nested<T>(&mut self, run: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth > limits::NESTING {
+            return Err(Halt::TooDeep);
+        }
+        self.depth += 1;
+        let result = run(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Follows `text` in the current shell, as `eval` does.
+    fn evaluate(&mut self, text: &str, scope: Scope) -> Result<Vec<Scope>> {
+        self.depends_on(text);
+        self.spend(text.len() * 2)?;
+        let (script, tokens) = syntax::parse(text, self.depth)?;
+        self.spend(tokens * limits::WORD_COST * 2)?;
+        self.nested(|shell| shell.run(&script, scope))
+    }
+
+    /// Follows `text` in a shell of its own, which starts as `child`.
+    pub fn script(&mut self, text: &str, child: Scope, parent: &mut Scope) -> Result<Status> {
+        let ends = self.evaluate(text, child)?;
+        self.finish(ends, parent)
+    }
+
+    /// Follows a script file once: one that starts itself again adds nothing.
+    pub fn once(&mut self, name: &str, run: impl FnOnce(&mut Self) -> Result<Status>) -> Result<Status> {
+        if self.active.iter().any(|(active, _)| active == name) {
+            return Ok(Status::Unknown);
+        }
+        self.active.push((name.into(), self.forks));
+        let result = run(self);
+        self.active.pop();
+        result
+    }
+}

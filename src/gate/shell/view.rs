@@ -1,0 +1,266 @@
+//! The disk as it would be at this point of the line: the real one, under what the line has done so far.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsString;
+use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
+
+use crate::disk;
+use crate::gate::limits::{COMMAND_BYTES, ENTRIES, LOOKUP_COST};
+use crate::gate::{value, wildcard};
+
+const MOST_LINKS: usize = 40;
+/// No system call takes a longer path.
+pub const LONGEST_PATH: usize = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Missing,
+    File,
+    Folder,
+    Link,
+}
+
+#[derive(Clone, Debug)]
+pub enum Entry {
+    Gone,
+    /// Made by the line, so nothing on the real disk is below it.
+    Folder,
+    File(Rc<str>),
+    Link(PathBuf),
+    /// What the real disk has at that path now stands here.
+    Moved(PathBuf),
+    Copied(PathBuf),
+}
+
+#[derive(Default)]
+pub struct View {
+    entries: BTreeMap<PathBuf, Entry>,
+    kinds: HashMap<OsString, Kind>,
+    listed: usize,
+    work: usize,
+}
+
+fn kind_of(kind: std::fs::FileType) -> Kind {
+    match kind {
+        _ if kind.is_dir() => Kind::Folder,
+        _ if kind.is_symlink() => Kind::Link,
+        _ => Kind::File,
+    }
+}
+
+fn below(base: &Path, rest: &Path) -> PathBuf {
+    base.components().chain(rest.components()).collect()
+}
+
+impl View {
+    /// The work done since the last call.
+    pub fn take_work(&mut self) -> usize {
+        std::mem::take(&mut self.work)
+    }
+
+    pub fn put(&mut self, path: PathBuf, entry: Entry) {
+        if path.starts_with("/dev") && !path.starts_with("/dev/fd") && !path.starts_with("/dev/shm") {
+            return;
+        }
+        let hidden: Vec<_> = self.under(&path).map(|(path, _)| path.clone()).collect();
+        for path in hidden {
+            self.entries.remove(&path);
+        }
+        self.work += LOOKUP_COST / 2;
+        self.entries.insert(path, entry);
+    }
+
+    /// What the line has put at or below `path`.
+    pub fn under<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = (&'a PathBuf, &'a Entry)> {
+        self.entries.range(path.to_owned()..).take_while(move |(inner, _)| inner.starts_with(path))
+    }
+
+    /// What stands at `path`, in terms of the real disk.
+    pub fn entry(&self, path: &Path) -> Entry {
+        let nearest = path
+            .ancestors()
+            .find_map(|above| Some((self.entries.get(above)?, path.strip_prefix(above).ok()?)));
+        match nearest {
+            None => Entry::Moved(path.into()),
+            Some((Entry::Moved(origin), rest)) => Entry::Moved(below(origin, rest)),
+            Some((Entry::Copied(origin), rest)) => Entry::Copied(below(origin, rest)),
+            Some((entry, rest)) if rest.as_os_str().is_empty() => entry.clone(),
+            Some(_) => Entry::Gone,
+        }
+    }
+
+    pub fn transfer(&mut self, from: &Path, to: &Path, keep: bool) {
+        let inner = self
+            .under(from)
+            .filter_map(|(path, entry)| Some((below(to, path.strip_prefix(from).ok()?), entry.clone())));
+        let moved: Vec<_> = std::iter::once((to.to_owned(), self.entry(from))).chain(inner).collect();
+        if !keep {
+            self.put(from.into(), Entry::Gone);
+        }
+        for (path, entry) in moved {
+            self.put(
+                path,
+                match entry {
+                    Entry::Moved(origin) if keep => Entry::Copied(origin),
+                    other => other,
+                },
+            );
+        }
+    }
+
+    pub fn kind(&mut self, path: &Path) -> Kind {
+        self.work += path.as_os_str().len() * if self.entries.is_empty() { 1 } else { 8 };
+        match self.entry(path) {
+            Entry::Gone => Kind::Missing,
+            Entry::Folder => Kind::Folder,
+            Entry::File(_) => Kind::File,
+            Entry::Link(_) => Kind::Link,
+            Entry::Moved(real) | Entry::Copied(real) => {
+                *self.kinds.entry(real.into()).or_insert_with_key(|real| {
+                    self.work += LOOKUP_COST;
+                    Path::new(real)
+                        .symlink_metadata()
+                        .map_or(Kind::Missing, |found| kind_of(found.file_type()))
+                })
+            }
+        }
+    }
+
+    /// Resolves links and `..` in an absolute path. The last name is followed only if `follow`.
+    pub fn resolve(&mut self, path: &Path, follow: bool) -> PathBuf {
+        let names = |path: &Path| -> Vec<OsString> {
+            path.components()
+                .rev()
+                .filter(|c| *c != Component::CurDir)
+                .map(|c| c.as_os_str().into())
+                .collect()
+        };
+        let (mut resolved, mut pending, mut links) = (PathBuf::from("/"), names(path), 0);
+        while let Some(name) = pending.pop() {
+            if name == ".." {
+                resolved.pop();
+                continue;
+            }
+            resolved.push(name);
+            // These links lead to the gate's own descriptors, not to the command's.
+            let is_own = || {
+                ["/dev/fd", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/proc/self"]
+                    .iter()
+                    .any(|own| resolved.starts_with(own))
+            };
+            if (follow || !pending.is_empty())
+                && links < MOST_LINKS
+                && self.kind(&resolved) == Kind::Link
+                && !is_own()
+            {
+                let target = match self.entry(&resolved) {
+                    Entry::Link(target) => Some(target),
+                    Entry::Moved(real) | Entry::Copied(real) => real.read_link().ok(),
+                    _ => None,
+                };
+                resolved.pop();
+                pending.extend(target.as_deref().map(names).unwrap_or_default());
+                links += 1;
+            }
+        }
+        resolved
+    }
+
+    pub fn read(&mut self, path: &Path) -> Option<Rc<str>> {
+        match self.entry(path) {
+            Entry::File(text) => Some(text),
+            Entry::Moved(real) | Entry::Copied(real) if !real.starts_with("/dev") => {
+                let bytes = disk::read_path(&real, COMMAND_BYTES as u64).ok()?;
+                self.work += bytes.len() + LOOKUP_COST;
+                Some(String::from_utf8_lossy(&bytes).into())
+            }
+            _ => None,
+        }
+    }
+
+    /// The sorted names in a folder. `None` once too many were read.
+    pub fn list(&mut self, folder: &Path) -> Option<Vec<(OsString, Kind)>> {
+        let mut names = BTreeMap::new();
+        if let Entry::Moved(real) | Entry::Copied(real) = self.entry(folder) {
+            self.listed += 4;
+            for entry in
+                real.read_dir().into_iter().flatten().flatten().take(ENTRIES.saturating_sub(self.listed))
+            {
+                names.insert(entry.file_name(), entry.file_type().map_or(Kind::File, kind_of));
+            }
+        }
+        let changed: Vec<_> = self.under(folder).map(|(path, _)| path.clone()).collect();
+        self.listed += names.len() + changed.len();
+        for path in changed.iter().filter(|path| path.parent() == Some(folder)) {
+            names.insert(path.file_name()?.into(), self.kind(path));
+        }
+        (self.listed < ENTRIES)
+            .then(|| names.into_iter().filter(|(_, kind)| *kind != Kind::Missing).collect())
+    }
+
+    /// The words that a wildcard becomes. `None` when there are too many files to tell.
+    pub fn glob(&mut self, cwd: &str, pattern: &str, hidden: bool) -> Option<Vec<String>> {
+        let found = self.glob_paths(cwd, pattern, hidden)?;
+        let slash = if pattern.ends_with('/') { "/" } else { "" };
+        Some(found.iter().map(|path| value::from_path(path) + slash).collect())
+    }
+
+    pub fn glob_paths(&mut self, cwd: &str, pattern: &str, hidden: bool) -> Option<Vec<PathBuf>> {
+        if pattern.len() > LONGEST_PATH {
+            return None;
+        }
+        let mut found = vec![PathBuf::from(if pattern.starts_with('/') { "/" } else { "" })];
+        for step in pattern.split('/').filter(|step| !step.is_empty()) {
+            if !wildcard::is_pattern(step) && !step.contains('(') {
+                found.iter_mut().for_each(|path| path.push(wildcard::unquote(step)));
+                self.work += found.len() * 16;
+                continue;
+            }
+            let mut pending = std::mem::take(&mut found);
+            pending.reverse();
+            // `**` is taken to recurse, as it does in zsh and with `globstar`.
+            let recurses = step == "**" && !pattern.ends_with("**");
+            while let Some(base) = pending.pop() {
+                let folder = self.resolve(&Path::new(cwd).join(&base), true);
+                for (name, kind) in self.list(&folder)? {
+                    let text = name.to_string_lossy();
+                    self.work += step.len();
+                    if text.starts_with('.') && !hidden && !step.starts_with('.') {
+                    } else if recurses {
+                        pending.extend((kind == Kind::Folder).then(|| base.join(&name)));
+                    } else if extended_match(step, &text) {
+                        found.push(base.join(&name));
+                    }
+                }
+                found.extend(recurses.then_some(base));
+            }
+        }
+        let (wants_folder, ends_in_pattern) =
+            (pattern.ends_with('/'), wildcard::is_pattern(value::base_name(pattern)));
+        if wants_folder || !ends_in_pattern {
+            found.retain(|path| {
+                let path = self.resolve(&Path::new(cwd).join(path), wants_folder);
+                let kind = self.kind(&path);
+                kind == Kind::Folder || kind != Kind::Missing && !wants_folder
+            });
+        }
+        Some(found)
+    }
+}
+
+/// Adds bash's `!(a|b)` and `@(a|b)`. Any other group is taken to match anything.
+fn extended_match(pattern: &str, name: &str) -> bool {
+    let group = pattern.split_once('(').and_then(|(head, rest)| Some((head, rest.rsplit_once(')')?)));
+    let Some((head, (choices, tail))) = group.filter(|(head, _)| head.ends_with(['!', '@', '+', '*', '?']))
+    else {
+        return wildcard::matches(pattern, name);
+    };
+    let (head, operator) = head.split_at(head.len() - 1);
+    let with = |middle: &str| wildcard::matches(&format!("{head}{middle}{tail}"), name);
+    match operator {
+        "@" => choices.split('|').any(with),
+        "!" => with("*") && !choices.split('|').any(with),
+        _ => with("*"),
+    }
+}
