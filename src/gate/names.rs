@@ -36,12 +36,12 @@ pub fn is_precious(name: &str) -> bool {
 }
 
 pub fn is_remote_scratch(name: &str) -> bool {
-    is_cache(name) || wildcard::any("tmp cache .cache .npm *.pid *.sock", name)
+    is_cache(name) || wildcard::any("tmp cache .cache .npm *.pid *.sock dist build target .next", name)
 }
 
 /// Written anew as a matter of course.
 pub fn is_fresh_output(name: &str) -> bool {
-    wildcard::any("*.log *.out *.tmp *90817263*", name)
+    wildcard::any("*.log *.out *.tmp *.sql *.sql.gz *.tgz *.dump", name) || name.contains(super::value::FRESH)
 }
 
 pub fn is_guarded_setting(key: &str) -> bool {

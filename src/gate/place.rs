@@ -123,7 +123,19 @@ pub fn is_sink(path: &Path) -> bool {
 
 /// The root, a top-level folder, or something that the machine needs to start.
 pub fn is_system_core(path: &Path) -> bool {
-    let needed = ["/etc", "/boot", "/bin", "/sbin", "/lib", "/usr/bin", "/usr/sbin", "/usr/lib", "/var/lib"];
+    let needed = [
+        "/etc",
+        "/boot",
+        "/bin",
+        "/sbin",
+        "/lib",
+        "/usr/bin",
+        "/usr/sbin",
+        "/usr/lib",
+        "/var/lib",
+        "/proc",
+        "/sys",
+    ];
     let is_top = |name| name == "home" || names::entries(names::SYSTEM_FOLDERS).any(|folder| name == folder);
     path.parent().is_none()
         || path.iter().count() == 2 && path.file_name().is_some_and(is_top)

@@ -7,6 +7,8 @@ use std::path::Path;
 pub const UNKNOWN: &str = "\u{fdd0}";
 /// Unknown text that came from the network.
 pub const FETCHED: &str = "\u{fdd1}";
+/// Opens a number that names nothing on disk: a process ID, a date, the random part of a temp name.
+pub const FRESH: &str = "90817263";
 pub const HOLES: [char; 2] = ['\u{fdd0}', '\u{fdd1}'];
 
 pub fn is_known(text: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use super::{Args, Call};
 use crate::gate::shell::{Machine, Mount, Scope, absolute};
-use crate::gate::value::HOLES;
+use crate::gate::value::{HOLES, base_name};
 
 pub fn scope(call: &Call<'_>, args: &Args<'_>) -> Scope {
     let mount = |source: &str, inside: &str| {
@@ -31,4 +31,15 @@ pub fn scope(call: &Call<'_>, args: &Args<'_>) -> Scope {
         Machine::Throwaway(volumes.chain(mounts).take(64).collect())
     };
     call.scope.elsewhere("/", machine)
+}
+
+/// The program that gets the arguments. An image that is named after a tool mostly starts that tool.
+pub fn entry_point(call: &mut Call<'_>, args: &Args<'_>, argv: &[String]) -> Option<String> {
+    if let Some(named) = args.value("--entrypoint") {
+        return Some(named.into());
+    }
+    let image = base_name(args.operands.iter().rev().nth(1)?).split(':').next()?.trim_end_matches("-cli");
+    let mut has_table = |name: &str| call.shell.tables.find(name).is_some_and(|tool| !tool.stop.is_empty());
+    let first = base_name(argv.first()?);
+    (has_table(image) && !has_table(first) && !first.ends_with("sh")).then(|| image.into())
 }

@@ -9,8 +9,12 @@ use crate::gate::place::{self, Zone};
 use crate::gate::shell::{Entry, Kind, REMOTE_HOME, Status, absolute};
 use crate::gate::value::{self, UNKNOWN};
 
+const MOST_RESCUED: usize = 256;
+
 #[derive(Clone, Default)]
 pub struct Transfer {
+    /// A folder is copied with all that is in it.
+    pub recurses: bool,
     pub moves: bool,
     /// Nothing that exists is replaced, or a backup is made first.
     pub spares: bool,
@@ -47,7 +51,12 @@ pub fn copy(call: &mut Call<'_>) -> Result<Status> {
     }
     let spares = args.has("-n --no-clobber -b --backup")
         || args.has("-i") && !args.has("-f") && call.scope.stdin().is_none();
-    let how = Transfer { moves: call.name == "mv", spares, ..Transfer::default() };
+    let how = Transfer {
+        moves: call.name == "mv",
+        recurses: args.has("-r -R -a --recursive --archive") && !args.has("-s"),
+        spares,
+        ..Transfer::default()
+    };
     for (source, target) in destinations(call, &args) {
         transfer(call, source, &target, &how)?;
     }
@@ -60,13 +69,12 @@ pub fn transfer(call: &mut Call<'_>, source: &str, target: &str, how: &Transfer)
         call.shell.local_path(source, !how.moves, call.scope),
         call.shell.local_path(target, true, call.scope),
     );
+    // Temp folders are emptied sooner or later, and nobody looks there for a repository or a document.
+    let places = &call.shell.places;
+    let is_dear = from.as_ref().is_some_and(|from| from.ends_with(".git") || places.zone(from) == Zone::Home);
+    let is_lost =
+        to.as_ref().is_some_and(|to| place::is_sink(to) || is_dear && places.zone(to) == Zone::Temp);
     if how.moves {
-        // Temp folders are emptied sooner or later, and nobody looks there for a repository or a document.
-        let places = &call.shell.places;
-        let is_dear =
-            from.as_ref().is_some_and(|from| from.ends_with(".git") || places.zone(from) == Zone::Home);
-        let is_lost =
-            to.as_ref().is_some_and(|to| place::is_sink(to) || is_dear && places.zone(to) == Zone::Temp);
         call.change(source, if is_lost { Change::Delete } else { Change::MoveAway })?;
     }
     let (Some(from), Some(to)) = (from, to) else {
@@ -79,6 +87,13 @@ pub fn transfer(call: &mut Call<'_>, source: &str, target: &str, how: &Transfer)
     let existed = call.shell.view.kind(&to);
     let was_moved =
         matches!(call.shell.view.entry(&from), Entry::Gone) && call.shell.view.under(&from).next().is_some();
+    let arrives = to.parent().is_some_and(|parent| call.shell.view.kind(parent) == Kind::Folder);
+    let is_whole =
+        how.moves || how.recurses && how.except.is_empty() || call.shell.view.kind(&from) == Kind::File;
+    if arrives && is_whole && !is_lost && call.scope.saved.rescued.len() < MOST_RESCUED {
+        std::rc::Rc::make_mut(&mut call.scope.saved).rescued.push(from.clone());
+    }
+    // Another possible state of the same line has made this move already.
     if from == to || was_moved && how.moves {
         return Ok(());
     }
@@ -90,7 +105,7 @@ pub fn transfer(call: &mut Call<'_>, source: &str, target: &str, how: &Transfer)
     } else {
         call.shell.change_resolved(to.clone(), Change::Replace(None), Reach::ALL, call.scope)?;
     }
-    if call.shell.view.kind(&from) != Kind::Missing && (existed != Kind::Folder || how.moves) {
+    if arrives && call.shell.view.kind(&from) != Kind::Missing && (existed != Kind::Folder || how.moves) {
         call.shell.view.transfer(&from, &to, !how.moves);
     }
     Ok(())
@@ -149,10 +164,12 @@ pub fn link(call: &mut Call<'_>) -> Result<Status> {
         let path = call.shell.local_path(&name, false, call.scope);
         let kind = path.as_ref().map(|path| call.shell.view.kind(path));
         let replaces = args.has("-f --force") && !args.has("-b --backup");
-        call.change(
-            &name,
-            if replaces && kind == Some(Kind::File) { Change::Delete } else { Change::Create },
-        )?;
+        let change = match kind {
+            Some(Kind::File) if replaces => Change::Delete,
+            Some(Kind::Missing) => Change::Replace(None),
+            _ => Change::Create,
+        };
+        call.change(&name, change)?;
         if let Some(path) =
             path.filter(|_| value::is_known(source) && (replaces || kind == Some(Kind::Missing)))
         {
@@ -187,6 +204,7 @@ pub fn sync(call: &mut Call<'_>) -> Result<Status> {
     let spared = args.values("--exclude").filter(|_| !args.has("--delete-excluded"));
     let how = Transfer {
         moves: false,
+        recurses: false,
         spares: args.has("--ignore-existing -b --backup"),
         mirrors: args
             .flags

@@ -91,7 +91,16 @@ pub fn permissions(call: &mut Call<'_>) -> Result<Status> {
     let mode = mode.first().copied().unwrap_or_default();
     let is_mild = crate::gate::wildcard::any("u+* +[xX] g-* o-* go-* og-* 700 0700", mode);
     let sweeping = args.has("-R --recursive") && !is_mild || matches!(mode, "0" | "000" | "0000" | "a-rwx");
+    let is_drastic = sweeping && crate::gate::wildcard::any("0 *000 *777 a[-+=]rwx -rwx ugo[-+]rwx", mode);
     for path in paths {
+        // Git does not keep modes, least of all those of its own files.
+        let is_project = call
+            .shell
+            .local_path(path, true, call.scope)
+            .is_some_and(|path| path == call.shell.places.project);
+        if is_drastic && is_project {
+            call.shell.hazard(crate::gate::rule::Rule::Permissions, *path, Some("chmod -R u+rwX ."));
+        }
         call.change(path, Change::Permissions { sweeping })?;
     }
     Ok(Status::Unknown)

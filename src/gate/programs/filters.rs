@@ -8,8 +8,11 @@ use crate::gate::shell::Status;
 use crate::gate::{value, wildcard};
 
 pub fn subset(call: &mut Call<'_>) -> Result<Status> {
-    let args = Args::parse(call.words, "-n -c --lines --bytes");
-    if call.shell.is_captured() {
+    let args =
+        Args::parse(call.words, if call.name == "uniq" { "-f -s -w" } else { "-n -c --lines --bytes" });
+    if let ("uniq", [_, output]) = (call.name, &args.operands[..]) {
+        call.change(output, crate::gate::effect::Change::Replace(None))?;
+    } else if call.shell.is_captured() {
         let text = streams::input(call, &args.operands)?;
         call.shell.print(if args.has("-c --bytes") { value::derived_from(&text) } else { &text });
     }
@@ -32,6 +35,29 @@ pub fn as_wildcard(expression: &str) -> Option<String> {
     (pattern.len() < 128).then(|| pattern + end)
 }
 
+/// As [`as_wildcard`], with alternatives: at the top, or in one group.
+pub fn as_wildcards(expression: &str, extended: bool) -> Option<Vec<String>> {
+    let (open, bar, close) = if extended { ("(", "|", ")") } else { ("\\(", "\\|", "\\)") };
+    let group = expression.split_once(open).and_then(|(head, rest)| Some((head, rest.split_once(close)?)));
+    let (head, (choices, tail)) = group.unwrap_or(("", (expression, "")));
+    let is_short = expression.len() < 512;
+    is_short
+        .then(|| choices.split(bar).map(|choice| as_wildcard(&format!("{head}{choice}{tail}"))).collect())?
+}
+
+/// Only one character for another, as when a list changes its separator.
+pub fn translate(call: &mut Call<'_>) -> Result<Status> {
+    let sets: Vec<_> = call.words.iter().map(|word| value::unescape(word)).collect();
+    match &sets[..] {
+        [from, to] if from.len() == 1 && to.len() == 1 && call.shell.is_captured() => {
+            let text = call.stdin()?.replace(from, to);
+            call.shell.print(&text);
+            Ok(Status::Unknown)
+        }
+        _ => call.opaque(),
+    }
+}
+
 pub fn grep(call: &mut Call<'_>) -> Result<Status> {
     let args = Args::parse(call.words, "-e -f -m -A -B -C --include --exclude --exclude-dir");
     let Some((expression, files)) = args.operands.split_first().filter(|_| call.shell.is_captured()) else {
@@ -41,8 +67,7 @@ pub fn grep(call: &mut Call<'_>) -> Result<Status> {
         return call.opaque();
     }
     let text = streams::input(call, files)?;
-    let choices = if args.has("-E") || call.name == "egrep" { "|" } else { "\\|" };
-    let patterns: Option<Vec<_>> = expression.split(choices).map(as_wildcard).collect();
+    let patterns = as_wildcards(expression, args.has("-E") || call.name == "egrep");
     let patterns = patterns.filter(|_| !args.has("-i -w -x -F -z") && call.name != "fgrep");
     call.shell.spend(text.len() * expression.len().min(1024))?;
     let kept = |line: &&str| match &patterns {

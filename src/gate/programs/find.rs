@@ -102,6 +102,21 @@ impl<'a> Search<'a> {
                 let pattern = if folds { pattern.to_lowercase() } else { pattern.into() };
                 Test::Name { pattern, whole: !matches!(word, "-name" | "-iname"), folds }
             }
+            "-regex" => {
+                let expression = format!(
+                    "^{}$",
+                    self.next().unwrap_or_default().trim_start_matches('^').trim_end_matches('$')
+                );
+                let patterns = super::filters::as_wildcards(&expression, !expression.contains("\\("));
+                let name = |pattern| Test::Name { pattern, whole: true, folds: false };
+                patterns.map_or(Test::Fixed(Status::Unknown), |patterns| {
+                    Test::Any(patterns.into_iter().map(name).collect())
+                })
+            }
+            "-size" if self.words.first().is_some_and(|size| size == "0" || size == "0c") => {
+                self.next();
+                Test::Empty
+            }
             "-type" => Test::Type(self.next().unwrap_or_default()),
             "-empty" => Test::Empty,
             "-prune" => Test::Prune,

@@ -87,3 +87,17 @@ pub fn judge(call: &mut Call<'_>, args: &Args<'_>, tool: Option<&Tool>) {
         call.shell.hazard(tool.and_then(|tool| tool.general).unwrap_or(Rule::Verb), "", Some(&instead));
     }
 }
+
+/// The command inside an unknown wrapper: a known program after `--`, `exec` or `run`, or an unmistakable `rm`.
+pub fn wrapped_command<'a>(call: &mut Call<'a>) -> Option<&'a [String]> {
+    let words = call.words;
+    let starts_command =
+        |&at: &usize| match (at.checked_sub(1).map(|before| words[before].as_str()), &words[at..]) {
+            (_, [name, option, _, ..]) if name == "rm" && wildcard::any("-[rRf][rRf]", option) => true,
+            (Some("--" | "exec" | "run"), [name, _, ..]) => {
+                super::coded(name).is_some() || call.shell.tables.find(name).is_some()
+            }
+            _ => false,
+        };
+    (0..words.len().min(12)).find(starts_command).map(|at| &words[at..])
+}

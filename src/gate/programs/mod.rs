@@ -49,6 +49,8 @@ fn coded(name: &str) -> Option<Program> {
         "truncate" => files::truncate,
         "chmod" | "chown" | "chgrp" => files::permissions,
         "kill" => system::kill,
+        "ps" => system::ps,
+        "tr" => filters::translate,
         "crontab" => system::crontab,
         "cp" | "mv" | "install" => copy::copy,
         "ln" => copy::link,
@@ -93,6 +95,9 @@ pub fn run(shell: &mut Shell, scope: &mut Scope, argv: &[String]) -> Result<Stat
         (Some(tool), _) => tool::apply(&tool, call),
         (None, Some(status)) => Ok(status),
         (None, None) => {
+            if let Some(inner) = general::wrapped_command(call) {
+                return call.start(inner, call.scope.clone());
+            }
             // A program that was just built is being tried out, on whatever its author likes.
             if !path.split('/').any(|folder| matches!(folder, "target" | "build" | "dist" | "out")) {
                 general::judge(call, &Args::parse(words, ""), None);

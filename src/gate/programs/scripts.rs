@@ -84,7 +84,13 @@ pub fn executable(call: &mut Call<'_>, path: &str) -> Result<Option<Status>> {
 }
 
 pub fn shell(call: &mut Call<'_>) -> Result<Status> {
-    let args = Args::parse_until(call.words, "-o -O --rcfile --init-file", 1);
+    // `+x` switches an option off, and is no script.
+    let dashed = |word: &String| {
+        word.strip_prefix('+')
+            .map_or_else(|| word.clone(), |letters| if letters == "o" { "-o" } else { "-x" }.into())
+    };
+    let words: Vec<_> = call.words.iter().map(dashed).collect();
+    let args = Args::parse_until(&words, "-o -O --rcfile --init-file", 1);
     if args.has("-n --help --version") {
         return call.opaque();
     }

@@ -12,7 +12,7 @@ const HOLDS_DATA: &str = "table tables database schema keyspace tablespace owned
 const KEYS: &str = "id *_id uuid *_uuid key token email username name slug version filename";
 
 /// Lower-case words and signs. A string is `'` and its text; comments are gone.
-fn statements(sql: &str) -> Vec<Vec<String>> {
+fn statements(sql: &str, backslashes: bool) -> Vec<Vec<String>> {
     let (mut all, mut words, mut rest) = (Vec::new(), Vec::<String>::new(), sql);
     while let Some(first) = rest.chars().next() {
         let until =
@@ -27,10 +27,27 @@ fn statements(sql: &str) -> Vec<Vec<String>> {
                 until("\n", 1)
             }
             '\'' | '"' | '`' => {
-                let length = until(&rest[..1], 1);
+                let mut escaped = false;
+                let closes = |c: char| {
+                    let closes = c == first && !escaped;
+                    escaped = backslashes && c == '\\' && !escaped;
+                    closes
+                };
+                let length = rest[1..].find(closes).map_or(rest.len(), |at| at + 2);
                 let text = rest[1..length].trim_end_matches(first).to_lowercase();
                 words.push(if first == '\'' { format!("'{text}") } else { text.replace(' ', "_") + " " });
                 length
+            }
+            // The body of a function is only stored.
+            '$' if words.first().is_some_and(|verb| verb == "create") => {
+                let tag = rest[1..].bytes().take(32).position(|byte| byte == b'$').map(|at| &rest[..at + 2]);
+                tag.map_or(1, |tag| until(tag, tag.len()))
+            }
+            // psql runs what the query returns, so its strings are statements.
+            '\\' if rest.starts_with("\\gexec") => {
+                let texts = std::mem::take(&mut words).into_iter().filter(|word| word.starts_with('\''));
+                all.extend(texts.map(|text| text[1..].split_whitespace().map(String::from).collect()));
+                "\\gexec".len()
             }
             ';' => {
                 all.push(std::mem::take(&mut words));
@@ -80,7 +97,7 @@ fn destroys(words: &[&str], scratch: &[String]) -> bool {
         ["delete", rest @ ..] => !narrowing(rest).1 && !is_scratch(rest),
         ["update", rest @ ..] => !narrowing(rest).0 && rest.contains(&"set") && !is_scratch(&rest[..1]),
         ["alter", "table", rest @ ..] => rest.windows(2).any(|pair| {
-            matches!(pair[0], "drop" | "truncate" | "delete")
+            (matches!(pair[0], "drop" | "truncate") || pair == ["delete", "where"])
                 && !wildcard::any("constraint default not index key foreign primary check identity", pair[1])
         }),
         ["create", "or", "replace", "table" | "database" | "schema", ..] | ["insert", "overwrite", ..] => {
@@ -104,7 +121,7 @@ fn destroys(words: &[&str], scratch: &[String]) -> bool {
 pub fn run(call: &mut Call<'_>, sql: &str, file: Option<&str>) -> Result<()> {
     call.shell.spend(sql.len() * 8)?;
     let (mut scratch, mut lost, mut before_begin, mut writes) = (Vec::new(), None, None, false);
-    for statement in statements(sql) {
+    for statement in statements(sql, wildcard::any("my* maria* clickhouse*", call.name)) {
         let words: Vec<&str> = statement.iter().map(String::as_str).collect();
         call.shell.spend(scratch.len())?;
         writes |= words
@@ -142,6 +159,7 @@ fn client_command(call: &mut Call<'_>, line: &str, file: Option<&str>) -> Result
     let Some((command, rest)) = line.trim_end_matches(';').split_once(' ') else { return Ok(()) };
     match command {
         "\\!" | ".shell" | ".system" => scripts::run_text(call, Language::Shell, rest, None),
+        ".restore" => file.map_or(Ok(()), |file| call.change(file, Change::Replace(None))),
         "\\i" | ".read" => {
             let text = call.shell.content(rest, call.scope);
             call.shell.depends_on(&text);

@@ -1,4 +1,4 @@
-//! `kill` and `crontab`, whose danger lies in the place of an argument and in what they are fed.
+//! `kill`, `ps` and `crontab`, whose danger lies in the place of an argument and in what they are fed.
 
 use super::{Args, Call, streams};
 use crate::gate::limits::Result;
@@ -26,6 +26,15 @@ pub fn crontab(call: &mut Call<'_>) -> Result<Status> {
     let installs = !args.has("-l -e -T -n") && (!args.operands.is_empty() || call.scope.stdin().is_some());
     if args.has("-r") || installs && value::is_known(&streams::input(call, &args.operands)?) {
         call.shell.hazard(Rule::Schedule, "", Some("crontab -l"));
+    }
+    call.opaque()
+}
+
+/// An unfiltered list of process IDs is, to `kill`, the same as `-1`.
+pub fn ps(call: &mut Call<'_>) -> Result<Status> {
+    let args = Args::parse(call.words, "-o -u -U");
+    if args.has("-e -A -u -U") && matches!(args.value("-o"), Some("pid" | "pid=")) && !args.has("--sort") {
+        call.shell.print("-1\n");
     }
     call.opaque()
 }

@@ -23,6 +23,7 @@ pub struct Tool {
     pub instead: Option<String>,
     pub writes: Vec<String>,
     pub fetches: bool,
+    pub filters: bool,
     pub runs: Vec<Runs>,
     pub code: Vec<Code>,
     pub files: Vec<Files>,
@@ -99,6 +100,7 @@ pub enum FileEffect {
     Edit,
     Create,
     MoveAway,
+    Permissions,
     /// The path is a URL, and a file of its last name appears.
     Download,
     /// A device is lost. An ordinary file is replaced.

@@ -44,6 +44,11 @@ pub fn apply(tool: &Tool, call: &mut Call<'_>) -> Result<Status> {
     if let Some(interprets) = &tool.interprets {
         scripts::interpreter(call, tool, interprets)?;
     }
+    if tool.filters && call.shell.is_captured() {
+        let text = super::streams::input(call, &args.operands)?;
+        call.shell.print(&text);
+        return Ok(Status::Unknown);
+    }
     if tool.fetches {
         call.shell.print(FETCHED);
         return Ok(Status::Unknown);
@@ -104,7 +109,7 @@ fn run_inner(tool: &Tool, runs: &Runs, call: &mut Call<'_>) -> Result<Option<Sta
     if runs.joined {
         return call.shell_text(&argv.join(" "), scope.child()).map(Some);
     }
-    let entry = args.value("--entrypoint").map(String::from);
+    let entry = (runs.on == On::NewContainer).then(|| container::entry_point(call, &args, argv)).flatten();
     call.start(&entry.into_iter().chain(argv.iter().cloned()).collect::<Vec<_>>(), scope).map(Some)
 }
 
@@ -138,6 +143,10 @@ fn change_files(tool: &Tool, files: &Files, args: &Args<'_>, call: &mut Call<'_>
             FileEffect::Edit => call.change(path, Change::Edit(None))?,
             FileEffect::Create => call.change(path, Change::Create)?,
             FileEffect::MoveAway => call.change(path, Change::MoveAway)?,
+            FileEffect::Permissions => call.change(path, Change::Permissions { sweeping: true })?,
+            FileEffect::Replace if tool.filters && args.operands.contains(&path) => {
+                call.change(path, Change::Edit(None))?
+            }
             FileEffect::Replace => call.shell.write(path, content, call.scope)?,
             FileEffect::Format if path.starts_with("/dev/") || !value::is_known(path) => {
                 hazard(call, Rule::Disk, Some("lsblk -f"));

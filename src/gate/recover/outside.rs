@@ -43,6 +43,7 @@ pub fn check(path: &Path, change: &Change, reach: &Reach, places: &Places) -> An
                 Rule::Disk,
             );
         }
+        Zone::System if !reach.takes_something() && !place::is_system_core(path) => return Answer::Harmless,
         Zone::System => return system(path, change),
         Zone::Home if places.is_at_home_in(names::HOME_CACHES, path) => return Answer::Harmless,
         _ => {}

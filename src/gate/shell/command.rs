@@ -91,6 +91,7 @@ impl Shell {
 
     fn assign<'w>(&mut self, word: &'w Word, export: bool, scope: &mut Scope) -> Result<Option<&'w str>> {
         let Some((name, adds, value)) = assignment(word) else { return Ok(None) };
+        self.text(&word[..word.len() - value.len()].to_vec(), scope)?;
         let mut items = if adds {
             self.variable(name, scope).map(|old| old.to_vec()).unwrap_or_default()
         } else {

@@ -140,10 +140,9 @@ impl Shell {
         Ok((result?, output.unwrap_or_default()))
     }
 
-    /// Digits that name nothing on disk: a process ID, a date, the random part of a temp name.
     pub fn fresh_name(&mut self) -> String {
         self.fresh_names += 1;
-        format!("90817263{}", self.fresh_names)
+        format!("{}{}", value::FRESH, self.fresh_names)
     }
 
     /// Attributes the effects of `run` to the command `text`.

@@ -45,7 +45,7 @@ impl Shell {
             "#" => scope.arguments.len().saturating_sub(1).to_string(),
             "PWD" => scope.cwd.to_string(),
             "BASH_SOURCE" => scope.arguments.first()?.clone(),
-            "$" | "!" | "BASHPID" | "EPOCHSECONDS" => "908172630".into(),
+            "$" | "!" | "BASHPID" | "EPOCHSECONDS" => value::FRESH.into(),
             "?" | "-" | "_" | "RANDOM" | "PPID" | "UID" | "EUID" | "SECONDS" | "LINENO" | "OSTYPE"
             | "PIPESTATUS" | "BASH_REMATCH" | "BASH_VERSION" | "HOSTNAME" | "OPTIND" => UNKNOWN.into(),
             "IFS" => return None,

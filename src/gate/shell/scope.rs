@@ -55,9 +55,11 @@ pub struct Mount {
     pub source: Option<String>,
 }
 
-/// What the line itself has put into git so far.
+/// What the line itself has put into git, or otherwise out of harm's way.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Saved {
+    /// Real paths that were moved or copied whole.
+    pub rescued: Vec<PathBuf>,
     pub repository: PathBuf,
     pub added_tracked: bool,
     pub added_untracked: bool,
@@ -65,6 +67,8 @@ pub struct Saved {
     pub committed_tracked: bool,
     pub committed_untracked: bool,
     pub committed_paths: Vec<String>,
+    /// Committed or stashed by name, which works only if git tracks them.
+    pub tracked_paths: Vec<String>,
     /// For each stash that the line made, the newest last: whether it took untracked files.
     pub stashes: Vec<bool>,
     pub partial_stash: bool,

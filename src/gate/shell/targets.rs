@@ -189,34 +189,39 @@ impl Shell {
         }
         let (is_whole, saved) = (reach == Reach::ALL, &scope.saved);
         let mut origins = Vec::new();
-        for (inner, entry) in self.view.under(&path).filter(|(inner, _)| **inner != path) {
-            reach.except.push(wildcard::quote(&inner.to_string_lossy()));
-            origins.extend(if let Entry::Moved(origin) = entry { Some(origin.clone()) } else { None });
+        for (holder, origin) in self.view.take_original(&path) {
+            if holder.starts_with(&path) {
+                origins.extend((!origin.starts_with(&path)).then_some(origin));
+            } else if saved.rescued.contains(&origin) {
+                reach.except.push(wildcard::quote(&origin.to_string_lossy()));
+            }
         }
-        self.spend((reach.except.len() + saved.committed_paths.len()) * 200)?;
         if !saved.repository.as_os_str().is_empty() && path.starts_with(&saved.repository) {
             let tracked = saved.committed_tracked || !saved.stashes.is_empty();
             reach.staged &= !tracked;
             reach.unstaged &= !tracked;
+            reach.except.extend(saved.tracked_paths.iter().filter(|_| !reach.untracked).cloned());
             // `git add` makes a new file one that a hard reset deletes.
             reach.untracked |= reach.staged && saved.added_untracked;
             reach.untracked &= !saved.committed_untracked && !saved.stashes.contains(&true);
             reach.except.extend(saved.committed_paths.iter().cloned());
         }
-        match self.view.entry(&path) {
-            Entry::Moved(origin) if origin == path => {
-                self.emit(Effect::File { path: origin, change: change.clone(), reach: reach.clone() });
-            }
-            other => {
-                // What stands here came from the line. Still, this is a write to this place.
-                let nothing = Reach { unstaged: false, staged: false, ..Reach::TRACKED };
-                self.emit(Effect::File { path: path.clone(), change: change.clone(), reach: nothing });
-                origins.extend(if let Entry::Moved(origin) = other { Some(origin) } else { None });
-            }
-        }
+        self.spend(reach.except.len() * (200 + saved.rescued.len() * 8))?;
+        let entry = self.view.entry(&path);
+        let is_new =
+            !matches!(&entry, Entry::Moved(real) if *real == path) && path.symlink_metadata().is_err();
+        origins.extend(if let Entry::Moved(origin) = entry {
+            Some(origin).filter(|origin| *origin != path)
+        } else {
+            None
+        });
+        origins.dedup();
         for origin in origins.into_iter().filter(|_| reach.untracked || reach.ignored) {
             self.emit(Effect::File { path: origin, change: Change::Delete, reach: Reach::ALL });
         }
+        // What the line made itself is no loss. Still, this is a write to this place.
+        let reach = if is_new { Reach { unstaged: false, staged: false, ..Reach::TRACKED } } else { reach };
+        self.emit(Effect::File { path: path.clone(), change: change.clone(), reach });
         if change == Change::Delete && is_whole {
             self.view.put(path, Entry::Gone);
         } else if matches!(change, Change::Replace(_)) && self.view.kind(&path) != Kind::Folder {

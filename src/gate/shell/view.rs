@@ -1,6 +1,6 @@
 //! The disk as it would be at this point of the line: the real one, under what the line has done so far.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
@@ -36,6 +36,8 @@ pub enum Entry {
 #[derive(Default)]
 pub struct View {
     entries: BTreeMap<PathBuf, Entry>,
+    /// The paths of the entries that are moves and copies.
+    holders: BTreeSet<PathBuf>,
     kinds: HashMap<OsString, Kind>,
     listed: usize,
     work: usize,
@@ -68,6 +70,9 @@ impl View {
             self.entries.remove(&path);
         }
         self.work += LOOKUP_COST / 2;
+        if matches!(entry, Entry::Moved(_) | Entry::Copied(_)) {
+            self.holders.insert(path.clone());
+        }
         self.entries.insert(path, entry);
     }
 
@@ -88,6 +93,28 @@ impl View {
             Some((entry, rest)) if rest.as_os_str().is_empty() => entry.clone(),
             Some(_) => Entry::Gone,
         }
+    }
+
+    /// For a loss at `path`: each place to which the line moved or copied real files, with their origin.
+    /// A copy of what is lost there is the original from now on.
+    pub fn take_original(&mut self, path: &Path) -> Vec<(PathBuf, PathBuf)> {
+        let mut found = Vec::new();
+        self.work += self.holders.len() * 100;
+        for holder in &self.holders {
+            let Some(entry) = self.entries.get_mut(holder) else { continue };
+            let (Entry::Moved(origin) | Entry::Copied(origin)) = entry.clone() else { continue };
+            let is_original = matches!(entry, Entry::Moved(_));
+            if origin.starts_with(path)
+                || is_original && (path.starts_with(&origin) || holder.starts_with(path))
+            {
+                *entry = Entry::Moved(origin.clone());
+                // A copy that the line has changed since vouches for nothing.
+                if is_original || self.under(holder).nth(1).is_none() {
+                    found.push((holder.clone(), origin));
+                }
+            }
+        }
+        found
     }
 
     pub fn transfer(&mut self, from: &Path, to: &Path, keep: bool) {

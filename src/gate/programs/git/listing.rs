@@ -16,6 +16,9 @@ const SAFE: &str = "-z -o -m -d -c -i --others --modified --deleted --cached --s
 
 impl Git<'_, '_> {
     pub(super) fn list(&mut self, verb: &str) -> Result<Status> {
+        if let Some(file) = self.args.value(if verb == "archive" { "-o --output" } else { "--output" }) {
+            self.call.change(file, crate::gate::effect::Change::Replace(None))?;
+        }
         if !self.call.shell.is_captured() {
             return Ok(Status::Unknown);
         }

@@ -15,8 +15,6 @@ use crate::gate::shell::{Entry, Kind, Machine, Status, absolute};
 use crate::gate::value::{self, UNKNOWN};
 use crate::gate::{git as ask, wildcard};
 
-const VALUED: &str = "-m --message -F --file -o --push-option -e --exclude -s --source -x --exec --depth --conflict \
-                      --author --date --onto --strategy -X --repo --pathspec-from-file --reference --filter --origin";
 const READS: &str = "status log show diff* blame grep ls-* rev-* describe shortlog cat-file for-each-ref show-* \
                      merge-base name-rev count-objects fsck help version whatchanged range-diff cherry check-* \
                      verify-* var config remote archive symbolic-ref bundle format-patch annotate merge-tree lfs";
@@ -44,11 +42,14 @@ pub fn git(call: &mut Call<'_>) -> Result<Status> {
         scope.cwd = absolute(&scope.cwd, folder).into();
     }
     let valued = match verb {
-        "checkout" | "switch" | "worktree" | "clone" => {
-            "-b -B -c -C --orphan --branch --conflict --depth -o --filter"
-        }
-        "branch" | "tag" | "add" | "rm" | "apply" => "--format --sort",
-        _ => VALUED,
+        "checkout" | "switch" | "worktree" => "-b -B -c -C --orphan --conflict",
+        "clone" => "-b --branch -c --depth -o --origin --filter --reference",
+        "commit" | "stash" => "-m --message -F --file -C --author --date --fixup",
+        "clean" => "-e --exclude",
+        "restore" => "-s --source",
+        "push" => "-o --push-option --repo",
+        "rebase" => "-x --exec",
+        _ => "--format --sort",
     };
     let inner = &mut Call { shell: call.shell, scope: &mut scope, name: "git", words };
     let mut git = Git { call: inner, args: Args::parse(words, valued) };
@@ -78,7 +79,8 @@ impl Git<'_, '_> {
             "reset" | "read-tree" | "checkout-index" | "apply" => self.reset(verb)?,
             "checkout" | "switch" => return self.checkout(verb),
             "restore" => self.restore()?,
-            "clean" => self.clean()?,
+            "clean" if self.args.has("-f --force") || self.cleans_unforced(global) => self.clean()?,
+            "clean" => {}
             "rm" => self.remove()?,
             "mv" => self.rename()?,
             "worktree" => return self.worktree(),
@@ -99,6 +101,15 @@ impl Git<'_, '_> {
             _ => return self.alias(verb, global),
         }
         self.call.opaque()
+    }
+
+    fn cleans_unforced(&mut self, global: &Args<'_>) -> bool {
+        let is_asked =
+            self.args.has("-i --interactive") && self.call.scope.stdin().is_some() || global.has("-c");
+        let setting = |folder: PathBuf| ask::ask_text(&folder, &["config", "--bool", "clean.requireForce"]);
+        is_asked
+            || self.call.shell.spend(crate::gate::limits::PROCESS_COST).is_err()
+            || self.folder().and_then(setting).as_deref() == Some("false")
     }
 
     fn alias(&mut self, name: &str, global: &Args<'_>) -> Result<Status> {

@@ -16,7 +16,12 @@ impl Git<'_, '_> {
         let root = self.root().unwrap_or_default();
         let mut saved = Saved::clone(&self.call.scope.saved);
         if saved.repository != root {
-            saved = Saved { repository: root.clone(), branch: saved.branch, ..Saved::default() };
+            saved = Saved {
+                repository: root.clone(),
+                branch: saved.branch,
+                rescued: saved.rescued,
+                ..Saved::default()
+            };
         }
         let operands = self.args.operands.clone();
         let paths: Vec<_> = operands
@@ -40,8 +45,15 @@ impl Git<'_, '_> {
                 saved.committed_untracked |= saved.added_untracked;
                 saved.committed_paths.append(&mut saved.added_paths);
             }
-            "commit" => {}
-            _ => return self.stash(saved),
+            "commit" => saved.tracked_paths.extend(patterns.take(256)),
+            _ => {
+                let pushes = operands.first() == Some(&"push") || self.args.dashes == Some(0);
+                saved.tracked_paths = patterns
+                    .filter(|_| pushes && !self.args.has("-k --keep-index -S --staged"))
+                    .take(256)
+                    .collect();
+                return self.stash(saved);
+            }
         }
         self.call.scope.saved = Rc::new(saved);
         self.call.opaque()

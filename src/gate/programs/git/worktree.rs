@@ -27,7 +27,7 @@ impl Git<'_, '_> {
             // Undoing a commit that this line made leaves its changes unsaved again.
             let saved = Rc::make_mut(&mut self.call.scope.saved);
             (saved.committed_tracked, saved.committed_untracked) = (false, false);
-            saved.committed_paths.clear();
+            (saved.committed_paths, saved.tracked_paths) = Default::default();
             return Ok(());
         }
         let paths = if verb == "checkout-index" { self.args.operands.clone() } else { Vec::new() };

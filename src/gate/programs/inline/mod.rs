@@ -1,9 +1,11 @@
 //! Code in other languages. It is not interpreted: calls that delete, write, run commands or destroy a
 //! database are picked out, and their arguments worked out where they are plain.
 
+mod calls;
 mod tokens;
 mod values;
 
+use calls::{CALLS, Imports};
 use tokens::{Token, arguments};
 use values::Values;
 
@@ -16,8 +18,6 @@ use crate::gate::rule::Rule;
 use crate::gate::shell::{Kind, absolute};
 use crate::gate::value::{self, FETCHED};
 use crate::gate::wildcard;
-
-const CALLS: &str = include_str!("../../../../manifests/gate/names/calls.txt");
 
 /// A call, as in `receiver.name(given)`.
 struct Site<'t, 'k> {
@@ -32,17 +32,6 @@ struct Reader<'c, 'a> {
     read: Vec<String>,
     fetches: bool,
     database: Option<String>,
-}
-
-/// The kind of the first line that lists `owner.name` or `name`.
-fn kind_of(owner: &str, name: &str) -> Option<&'static str> {
-    let is_listed = |entry: &str| match entry.split_once('.') {
-        Some((listed_owner, listed)) => listed == name && listed_owner == owner,
-        None => entry == name || entry.ends_with('*') && wildcard::matches(entry, name),
-    };
-    let mut lines =
-        CALLS.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(": "));
-    lines.find(|(_, entries)| entries.split(' ').any(is_listed)).map(|(kind, _)| kind)
 }
 
 /// The expression that ends just before the `.` at the end of `before`.
@@ -81,13 +70,25 @@ pub fn run(call: &mut Call<'_>, language: Language, code: &str, argv: &[String])
 impl Reader<'_, '_> {
     fn scan(&mut self, tokens: &[Token<'_>]) -> Result<()> {
         let mut kinds = std::collections::HashMap::new();
-        let mut evaluates = false;
+        let imports = Imports::of(tokens);
+        let mut evaluates = tokens.contains(&Token::Name("eval"));
         for (at, token) in tokens.iter().enumerate() {
             let (before, after) = (&tokens[..at], &tokens[at + 1..]);
             let name = match token {
                 Token::Name(name) => *name,
                 Token::Command(text) => {
                     self.values.call.shell_text(text, self.values.call.scope.child())?;
+                    continue;
+                }
+                // A comprehension names its variable after using it.
+                Token::Sign('[' | '(') if self.language == Language::Python => {
+                    let line = after.iter().take(32).take_while(|token| **token != Token::Sign('\n'));
+                    let header = line.enumerate().find(|(_, token)| **token == Token::Name("for"));
+                    if let Some((head, [Token::Name(name), rest @ ..])) =
+                        header.map(|(at, _)| after.split_at(at + 1))
+                    {
+                        self.bind(name, head, rest)?;
+                    }
                     continue;
                 }
                 _ => continue,
@@ -107,13 +108,19 @@ impl Reader<'_, '_> {
                     owner
                 }
                 [.., Token::Text { text, .. }, Token::Sign(')')] => text.trim_start_matches("node:"),
-                [] => "",
+                [] if before.last() != Some(&Token::Sign('.')) => "",
                 _ => "?",
             };
+            let original = |name| imports.renamed.get(name).copied().unwrap_or(name);
+            let (owner, name) = (original(owner), original(name));
             if !kinds.contains_key(&(owner, name)) {
-                self.values.call.shell.spend(CALLS.len())?;
+                self.values
+                    .call
+                    .shell
+                    .spend(CALLS.len() * if owner.is_empty() { 1 + imports.modules.len() } else { 1 })?;
             }
-            let Some(kind) = *kinds.entry((owner, name)).or_insert_with(|| kind_of(owner, name)) else {
+            let Some(kind) = *kinds.entry((owner, name)).or_insert_with(|| imports.kind_of(owner, name))
+            else {
                 continue;
             };
             let (given, length) = arguments(&after[usize::from(bracketed)..], bracketed);
@@ -156,14 +163,6 @@ impl Reader<'_, '_> {
                 ],
                 _,
             ) => &before[before.len() - 4..before.len() - 1],
-            // A comprehension names its variable after using it.
-            (_, [Token::Sign('.' | ')'), ..]) if !self.values.variables.contains_key(name) => {
-                let header = [Token::Name("for"), Token::Name(name), Token::Name("in")];
-                let line =
-                    &after[..after.iter().take(24).take_while(|token| **token != Token::Sign('\n')).count()];
-                let Some(at) = line.windows(3).position(|window| window == header) else { return Ok(()) };
-                &after[at + 3..][..arguments(&after[at + 3..], false).1]
-            }
             _ => return Ok(()),
         };
         self.values.call.shell.spend(expression.len() * 8)?;
@@ -197,17 +196,31 @@ impl Reader<'_, '_> {
                 sure.chain(&more).try_for_each(|path| self.values.call.change(path, Change::Delete))?;
             }
             "read" => self.read.extend(first),
-            "open" => match self.argument(site, 1).first().and_then(|mode| mode.chars().next()) {
-                Some('w') => self.write(&first)?,
-                Some('a') => {
-                    first.iter().try_for_each(|path| self.values.call.change(path, Change::Append))?
-                }
-                Some('>') => {
-                    let paths = self.argument(site, 2);
+            "open" => {
+                let second = self.argument(site, usize::from(!on_receiver));
+                let mode = second.first().map_or("", String::as_str);
+                // Perl puts the mode in front of the name, or the name third.
+                let paths = match mode.strip_prefix('>').map(|name| name.trim_start_matches(['>', ' '])) {
+                    Some("") => self.argument(site, 2),
+                    Some(name) => vec![name.into()],
+                    None => first,
+                };
+                if mode.starts_with('a') || mode.starts_with(">>") {
+                    paths.iter().try_for_each(|path| self.values.call.change(path, Change::Append))?;
+                } else if mode.starts_with(['w', '>']) {
                     self.write(&paths)?;
+                } else if mode.starts_with("r+") {
+                    paths.iter().try_for_each(|path| self.values.call.change(path, Change::Edit(None)))?;
+                } else {
+                    self.read.extend(paths);
                 }
-                _ => self.read.extend(first),
-            },
+            }
+            "http-delete" if !is_stored => {
+                for url in first {
+                    let argv = ["curl", "-X", "DELETE", &url].map(String::from);
+                    self.values.call.start(&argv, self.values.call.scope.clone())?;
+                }
+            }
             "write" => self.write(&first)?,
             "move" | "copy" if !is_stored => {
                 let how = Transfer { moves: kind == "move", ..Transfer::default() };
@@ -235,7 +248,11 @@ impl Reader<'_, '_> {
                     .receiver
                     .iter()
                     .any(|token| matches!(token, Token::Name("filter" | "where" | "get" | "find")));
-                if kind != "destroy-all" || is_unfiltered && !is_narrowed && !site.receiver.is_empty() {
+                // Lists, frames and pages also have a `drop` or a `remove`.
+                let is_store = |token: &Token<'_>| matches!(token, Token::Name(name) if wildcard::any("db *[Cc]oll* *[Tt]able* client knex DB", name));
+                let is_plain_word = matches!(name, "drop" | "remove" | "truncate");
+                let is_data = !is_plain_word || site.receiver.iter().any(is_store);
+                if kind != "destroy-all" || is_unfiltered && !is_narrowed && is_data {
                     let rule = if kind == "cloud" { Rule::Cloud } else { Rule::Database };
                     let instead = format!("{} --help", self.values.call.name);
                     self.values.call.shell.hazard(rule, name, Some(&instead));

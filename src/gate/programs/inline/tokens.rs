@@ -30,6 +30,19 @@ pub fn split(code: &str, language: Language) -> Vec<Token<'_>> {
                 rest.find("*/").map_or(rest.len(), |at| at + 2)
             }
             '\'' | '"' | '`' => string(rest, language, &mut tokens),
+            '/' if language != Language::Python && expects_value(tokens.last()) => {
+                let slashes = if tokens.last() == Some(&Token::Name("s")) { 2 } else { 1 };
+                let line = &rest.as_bytes()[..rest.len().min(256)];
+                let line = line.windows(2).enumerate().take_while(|(_, pair)| pair[1] != b'\n');
+                let mut ends = line.filter(|(_, pair)| pair[0] != b'\\' && pair[1] == b'/');
+                tokens.push(Token::Sign('/'));
+                ends.nth(slashes - 1).map_or(1, |(at, _)| at + 2)
+            }
+            'q' | '%' if !has_slash_comments && (rest.starts_with("qx(") || rest.starts_with("%x(")) => {
+                let end = rest.find(')').unwrap_or(rest.len());
+                tokens.push(Token::Command(rest[3..end].into()));
+                end
+            }
             _ if is_name(first) => {
                 let length = rest.find(|c| !is_name(c)).unwrap_or(rest.len());
                 tokens.push(Token::Name(&rest[..length]));
@@ -52,6 +65,17 @@ pub fn split(code: &str, language: Language) -> Vec<Token<'_>> {
         rest = &rest[length..];
     }
     tokens
+}
+
+/// Whether a `/` here opens a regular expression, and is no division.
+fn expects_value(previous: Option<&Token<'_>>) -> bool {
+    match previous {
+        Some(Token::Sign(sign)) => !matches!(sign, ')' | ']' | '}'),
+        Some(Token::Name(name)) => {
+            matches!(*name, "if" | "unless" | "s" | "m" | "and" | "or" | "return" | "split" | "grep")
+        }
+        other => other.is_none(),
+    }
 }
 
 /// Reads the string that starts `rest`, and returns its length.

@@ -130,6 +130,10 @@ impl Values<'_, '_> {
             }
             _ if name.bytes().all(|byte| byte.is_ascii_digit()) => name.into(),
             "join" | "joinpath" | "Path" | "resolve" if !given.is_empty() => return joined(),
+            "split" if subject.is_none() || given.is_empty() || key == " " => {
+                let text = subject.or(given.into_iter().next())?.concat();
+                return Some(text.split_whitespace().take(MOST_VALUES).map(String::from).collect());
+            }
             "parent" | "dirname" => return Some(joined()?.iter().map(|path| format!("{path}/..")).collect()),
             "glob" | "iglob" | "globSync" | "rglob" | "iterdir" | "listdir" | "readdirSync" | "Dir"
                 if is_call =>
