@@ -1,27 +1,30 @@
 //! The files that no policy lets an agent change: mainframe's own, and the hosts' hook settings.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use super::effect::{Change, Reach};
+use super::git::{State, status};
 use super::names::{self, HOST_SETTINGS};
 use super::place::{Places, Zone, resolved};
 use crate::disk::{self, Optional};
 
 const EXECUTABLES: [&str; 2] = ["mainframe", "mainframe-gate"];
+const MOST_ASKED: usize = 32;
 
 pub struct Guard<'a> {
     places: &'a Places,
     /// The guarded paths that can be named in advance, as they are named and where their links lead.
     known: OnceCell<Vec<PathBuf>>,
+    states: RefCell<BTreeMap<PathBuf, Option<State>>>,
 }
 
 impl<'a> Guard<'a> {
     pub fn new(places: &'a Places) -> Self {
-        Self { places, known: OnceCell::new() }
+        Self { places, known: OnceCell::new(), states: RefCell::default() }
     }
 
     fn own_folders(&self) -> [&PathBuf; 3] {
@@ -82,7 +85,7 @@ impl<'a> Guard<'a> {
                     is_own() || !keeps_guarded_keys(path, text)
                 }
                 Change::Delete | Change::MoveAway => path.symlink_metadata().is_ok(),
-                Change::Discard => is_changed_by_git(path, reach),
+                Change::Discard => self.is_changed_by_git(path, reach),
                 _ => true,
             };
         }
@@ -98,9 +101,22 @@ impl<'a> Guard<'a> {
                     && enclosed.any(|guarded| guarded.exists())
             }
             Change::Discard => enclosed.any(|guarded| {
-                reach.takes(guarded) && guarded.is_file() && is_changed_by_git(guarded, reach)
+                reach.takes(guarded) && guarded.is_file() && self.is_changed_by_git(guarded, reach)
             }),
             _ => false,
+        }
+    }
+
+    /// Whether a reset or a clean would touch this guarded file.
+    fn is_changed_by_git(&self, path: &Path, reach: &Reach) -> bool {
+        let ask = || Some(status(crate::project::git_root(path)?, &[path], true)?.first()?.1);
+        let mut states = self.states.borrow_mut();
+        match (states.len() < MOST_ASKED).then(|| *states.entry(path.into()).or_insert_with(ask)) {
+            None => true,
+            Some(None) => false,
+            Some(Some(State::Changed { .. })) => reach.unstaged,
+            Some(Some(State::Untracked)) => reach.untracked,
+            Some(Some(State::Ignored)) => reach.ignored,
         }
     }
 
@@ -128,19 +144,6 @@ fn starts_with(path: &Path, prefix: &Path) -> bool {
 
 fn is_mainframes(path: &Path) -> bool {
     ["policy.toml", "mainframe.lock"].iter().any(|name| path.ends_with(name))
-}
-
-/// Whether a reset or a clean would touch this guarded file. An untracked one is a loss already; this
-/// keeps an `allow` pattern or a threshold from letting it go.
-fn is_changed_by_git(path: &Path, reach: &Reach) -> bool {
-    use super::git::{State, status};
-    let entries =
-        crate::project::git_root(path).and_then(|root| status(root, &[path], true)).unwrap_or_default();
-    entries.iter().any(|(_, state)| match state {
-        State::Changed { .. } => reach.unstaged,
-        State::Untracked => reach.untracked,
-        State::Ignored => reach.ignored,
-    })
 }
 
 fn keeps_guarded_keys(path: &Path, new: &str) -> bool {

@@ -42,7 +42,12 @@ fn next_turn(states: Vec<Scope>, done: &mut Vec<Scope>) -> Vec<Scope> {
 
 impl Shell {
     pub(super) fn run(&mut self, command: &Command, mut scope: Scope) -> Result<Vec<Scope>> {
-        self.spend(WORD_COST + scope.variables.len() * 40 + scope.traps.len() + scope.folder_stack.len())?;
+        self.spend(
+            WORD_COST
+                + (scope.variables.len() + scope.arguments.len()) * 40
+                + scope.traps.len()
+                + scope.folder_stack.len(),
+        )?;
         let status = match command {
             Command::Simple { assignments, words, redirects } => {
                 return self.simple(assignments, words, redirects, scope);

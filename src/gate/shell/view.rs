@@ -69,7 +69,7 @@ impl View {
         for path in hidden {
             self.entries.remove(&path);
         }
-        self.work += LOOKUP_COST / 2;
+        self.work += LOOKUP_COST;
         if matches!(entry, Entry::Moved(_) | Entry::Copied(_)) {
             self.holders.insert(path.clone());
         }
@@ -125,6 +125,7 @@ impl View {
         if !keep {
             self.put(from.into(), Entry::Gone);
         }
+        self.work += moved.len() * LOOKUP_COST;
         for (path, entry) in moved {
             self.put(
                 path,
@@ -137,7 +138,7 @@ impl View {
     }
 
     pub fn kind(&mut self, path: &Path) -> Kind {
-        self.work += path.as_os_str().len() * if self.entries.is_empty() { 1 } else { 8 };
+        self.work += path.as_os_str().len() * if self.entries.is_empty() { 3 } else { 16 };
         match self.entry(path) {
             Entry::Gone => Kind::Missing,
             Entry::Folder => Kind::Folder,

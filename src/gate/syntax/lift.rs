@@ -146,6 +146,11 @@ impl<'a> Lifter<'a> {
                     }
                     out.separate('(');
                 }
+                // Only a `{` that stands alone is grammar, and the parser is slow to tell.
+                '{' if !out.word().is_empty() || !self.rest.starts_with([' ', '\t', '\n', '(']) => {
+                    self.count()?;
+                    out.mark(Part::Bare("{".into()));
+                }
                 ')' => {
                     out.separate(')');
                     if out.parentheses > 0 {

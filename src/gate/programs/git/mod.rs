@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use super::{Args, Call, files};
 use crate::gate::effect::{Change, Effect, GitLoss, Reach};
-use crate::gate::limits::Result;
+use crate::gate::limits::{PROCESS_COST, Result};
 use crate::gate::rule::Rule;
 use crate::gate::shell::{Entry, Kind, Machine, Status, absolute};
 use crate::gate::value::{self, UNKNOWN};
@@ -85,8 +85,8 @@ impl Git<'_, '_> {
             "mv" => self.rename()?,
             "worktree" => return self.worktree(),
             "submodule" => self.submodule()?,
-            "push" => self.push(),
-            "branch" | "tag" | "update-ref" => self.delete_refs(verb),
+            "push" => self.push()?,
+            "branch" | "tag" | "update-ref" => self.delete_refs(verb)?,
             "reflog" | "gc" | "prune" | "filter-branch" | "filter-repo" => self.rewrite(verb),
             "clone" => return self.clone_into(),
             "rebase" => {
@@ -108,7 +108,7 @@ impl Git<'_, '_> {
             self.args.has("-i --interactive") && self.call.scope.stdin().is_some() || global.has("-c");
         let setting = |folder: PathBuf| ask::ask_text(&folder, &["config", "--bool", "clean.requireForce"]);
         is_asked
-            || self.call.shell.spend(crate::gate::limits::PROCESS_COST).is_err()
+            || self.call.shell.spend(PROCESS_COST).is_err()
             || self.folder().and_then(setting).as_deref() == Some("false")
     }
 
@@ -116,7 +116,7 @@ impl Git<'_, '_> {
         let key = format!("alias.{name}");
         let given =
             global.values("-c").find_map(|pair| pair.strip_prefix(&key)?.strip_prefix('=')).map(String::from);
-        self.call.shell.spend(crate::gate::limits::PROCESS_COST)?;
+        self.call.shell.spend(PROCESS_COST)?;
         let Some(text) = given.or_else(|| ask::ask_text(&self.folder()?, &["config", "--get", &key])) else {
             return self.call.opaque();
         };
@@ -197,8 +197,10 @@ impl Git<'_, '_> {
         Ok(())
     }
 
-    fn lose(&mut self, loss: GitLoss, rule: Rule) {
+    fn lose(&mut self, loss: GitLoss, rule: Rule) -> Result<()> {
         let root = self.root().map(|root| self.call.shell.view.entry(&root));
+        let processes = if matches!(loss, GitLoss::Stash(_)) { 12 } else { 1 };
+        self.call.shell.spend(processes * PROCESS_COST)?;
         match root {
             Some(Entry::Moved(folder)) => self.call.shell.emit(Effect::Git { folder, loss }),
             _ if matches!(loss, GitLoss::LeasedPush { .. }) => {
@@ -209,5 +211,6 @@ impl Git<'_, '_> {
             }
             _ => {}
         }
+        Ok(())
     }
 }

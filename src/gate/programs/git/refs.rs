@@ -2,10 +2,11 @@
 
 use super::Git;
 use crate::gate::effect::GitLoss;
+use crate::gate::limits::Result;
 use crate::gate::rule::Rule;
 
 impl Git<'_, '_> {
-    pub(super) fn push(&mut self) {
+    pub(super) fn push(&mut self) -> Result<()> {
         let refspecs = self.args.operands.get(1..).unwrap_or_default().to_vec();
         refspecs.iter().for_each(|refspec| self.call.shell.depends_on(refspec));
         let is_leased = self.args.has("--force-with-lease");
@@ -22,23 +23,24 @@ impl Git<'_, '_> {
                 let target = refspec.rsplit(':').next().unwrap_or(refspec).trim_start_matches("refs/heads/");
                 let target =
                     if matches!(target, "HEAD" | "@") { current.clone() } else { Some(target.into()) };
-                self.lose(GitLoss::LeasedPush { target, current: current.clone() }, Rule::RemoteHistory);
+                self.lose(GitLoss::LeasedPush { target, current: current.clone() }, Rule::RemoteHistory)?;
             }
         }
+        Ok(())
     }
 
-    pub(super) fn delete_refs(&mut self, verb: &str) {
+    pub(super) fn delete_refs(&mut self, verb: &str) -> Result<()> {
         let deletes = self.args.has("-d --delete");
         let prefix = match verb {
-            "branch" if self.args.has("-r --remotes") => return,
+            "branch" if self.args.has("-r --remotes") => return Ok(()),
             "branch" if self.args.has("-D") || deletes && self.args.has("-f --force") => "refs/heads/",
             "tag" if deletes => "refs/tags/",
             "update-ref" if deletes => "",
-            _ => return,
+            _ => return Ok(()),
         };
         let names: Vec<_> = self.args.operands.iter().map(|name| format!("{prefix}{name}")).collect();
         names.iter().for_each(|name| self.call.shell.depends_on(name));
-        self.lose(GitLoss::Refs(names), Rule::Branch);
+        self.lose(GitLoss::Refs(names), Rule::Branch)
     }
 
     pub(super) fn rewrite(&mut self, verb: &str) {

@@ -88,11 +88,11 @@ impl Git<'_, '_> {
             "drop" if named == TOP_STASH && (saved.partial_stash || !saved.stashes.is_empty()) => {
                 dropped.push(saved.stashes.pop().unwrap_or(true));
             }
-            "drop" => self.lose(GitLoss::Stash(Some(named)), Rule::Stash),
+            "drop" => self.lose(GitLoss::Stash(Some(named)), Rule::Stash)?,
             "clear" => {
                 dropped = std::mem::take(&mut saved.stashes);
                 dropped.extend(saved.partial_stash.then_some(true));
-                self.lose(GitLoss::Stash(None), Rule::Stash);
+                self.lose(GitLoss::Stash(None), Rule::Stash)?;
             }
             _ => {}
         }

@@ -5,6 +5,8 @@ mod calls;
 mod tokens;
 mod values;
 
+use std::collections::HashMap;
+
 use calls::{CALLS, Imports};
 use tokens::{Token, arguments};
 use values::Values;
@@ -69,69 +71,78 @@ pub fn run(call: &mut Call<'_>, language: Language, code: &str, argv: &[String])
 
 impl Reader<'_, '_> {
     fn scan(&mut self, tokens: &[Token<'_>]) -> Result<()> {
-        let mut kinds = std::collections::HashMap::new();
-        let imports = Imports::of(tokens);
         let mut evaluates = tokens.contains(&Token::Name("eval"));
-        for (at, token) in tokens.iter().enumerate() {
-            let (before, after) = (&tokens[..at], &tokens[at + 1..]);
-            let name = match token {
-                Token::Name(name) => *name,
-                Token::Command(text) => {
-                    self.values.call.shell_text(text, self.values.call.scope.child())?;
-                    continue;
-                }
-                // A comprehension names its variable after using it.
-                Token::Sign('[' | '(') if self.language == Language::Python => {
-                    let line = after.iter().take(32).take_while(|token| **token != Token::Sign('\n'));
-                    let header = line.enumerate().find(|(_, token)| **token == Token::Name("for"));
-                    if let Some((head, [Token::Name(name), rest @ ..])) =
-                        header.map(|(at, _)| after.split_at(at + 1))
-                    {
-                        self.bind(name, head, rest)?;
-                    }
-                    continue;
-                }
-                _ => continue,
-            };
-            self.bind(name, before, after)?;
-            let bracketed = after.first() == Some(&Token::Sign('('));
-            let needs_brackets =
-                matches!(self.language, Language::Python | Language::Javascript | Language::Php);
-            if !bracketed && needs_brackets
-                || matches!(before.last(), Some(Token::Name("def" | "function" | "sub")))
-            {
+        // Variables are worked out only as far as a call that matters may need them.
+        let mut bound = 0;
+        for (at, kind, name) in self.calls(tokens)? {
+            if let Token::Command(text) = &tokens[at] {
+                self.values.call.shell_text(text, self.values.call.scope.child())?;
                 continue;
             }
-            let receiver = receiver(before);
-            let owner = match receiver {
-                [.., Token::Name(owner)] | [.., Token::Name(owner), Token::Sign('('), Token::Sign(')')] => {
-                    owner
-                }
-                [.., Token::Text { text, .. }, Token::Sign(')')] => text.trim_start_matches("node:"),
-                [] if before.last() != Some(&Token::Sign('.')) => "",
-                _ => "?",
-            };
-            let original = |name| imports.renamed.get(name).copied().unwrap_or(name);
-            let (owner, name) = (original(owner), original(name));
-            if !kinds.contains_key(&(owner, name)) {
-                self.values
-                    .call
-                    .shell
-                    .spend(CALLS.len() * if owner.is_empty() { 1 + imports.modules.len() } else { 1 })?;
-            }
-            let Some(kind) = *kinds.entry((owner, name)).or_insert_with(|| imports.kind_of(owner, name))
-            else {
-                continue;
-            };
-            let (given, length) = arguments(&after[usize::from(bracketed)..], bracketed);
+            (bound..at).try_for_each(|at| self.bind_at(tokens, at))?;
+            bound = at;
+            let bracketed = tokens.get(at + 1) == Some(&Token::Sign('('));
+            let (given, length) = arguments(&tokens[at + 1 + usize::from(bracketed)..], bracketed);
             self.values.call.shell.spend(length * 8 + self.read.len())?;
             evaluates |= kind == "evaluate";
-            self.act(kind, name, &Site { receiver, given })?;
+            self.act(kind, name, &Site { receiver: receiver(&tokens[..at]), given })?;
         }
         if evaluates && self.fetches && !self.values.call.shell.in_stored_script {
             self.values.call.shell.hazard(Rule::FetchedCode, "", Some(READ_FIRST));
         }
         Ok(())
+    }
+
+    /// The calls that matter: the place of each, its kind and its name.
+    fn calls<'t>(&mut self, tokens: &'t [Token<'t>]) -> Result<Vec<(usize, &'static str, &'t str)>> {
+        let (imports, mut kinds, mut found) = (Imports::of(tokens), HashMap::new(), Vec::new());
+        let needs_brackets = matches!(self.language, Language::Python | Language::Javascript | Language::Php);
+        for (at, token) in tokens.iter().enumerate() {
+            let (before, bracketed) = (&tokens[..at], tokens.get(at + 1) == Some(&Token::Sign('(')));
+            let name = match token {
+                _ if matches!(before.last(), Some(Token::Name("def" | "function" | "sub"))) => continue,
+                Token::Name(name) if bracketed || !needs_brackets => name,
+                Token::Command(_) => {
+                    found.push((at, "run", ""));
+                    continue;
+                }
+                _ => continue,
+            };
+            let owner = match before {
+                [.., Token::Name(owner), Token::Sign('.')]
+                | [.., Token::Name(owner), Token::Sign('('), Token::Sign(')'), Token::Sign('.')] => owner,
+                [.., Token::Text { text, .. }, Token::Sign(')'), Token::Sign('.')] => {
+                    text.trim_start_matches("node:")
+                }
+                [.., Token::Sign('.')] => "?",
+                _ => "",
+            };
+            let original = |name| imports.renamed.get(name).copied().unwrap_or(name);
+            let (owner, name, mut work) = (original(owner), original(name), 0);
+            let kind = *kinds.entry((owner, name)).or_insert_with(|| {
+                work = CALLS.len() * 2;
+                imports.kind_of(owner, name)
+            });
+            self.values.call.shell.spend(work)?;
+            found.extend(kind.map(|kind| (at, kind, name)));
+        }
+        Ok(found)
+    }
+
+    fn bind_at(&mut self, tokens: &[Token<'_>], at: usize) -> Result<()> {
+        let after = &tokens[at + 1..];
+        match &tokens[at] {
+            Token::Name(name) => self.bind(name, &tokens[..at], after),
+            // A comprehension names its variable after using it.
+            Token::Sign('[' | '(') if self.language == Language::Python => {
+                let mut line = after.iter().take(32).take_while(|token| **token != Token::Sign('\n'));
+                match line.position(|token| *token == Token::Name("for")).map(|at| after.split_at(at + 1)) {
+                    Some((head, [Token::Name(name), rest @ ..])) => self.bind(name, head, rest),
+                    _ => Ok(()),
+                }
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Notes `name = value`, `for name in values`, `with value as name` and `values.forEach(name => ...)`.
