@@ -4,14 +4,25 @@
 
 #![cfg_attr(test, allow(clippy::disallowed_methods))]
 
+pub mod activity;
+pub mod archive;
+pub mod cli;
+pub mod config;
 pub mod digest;
 pub mod disk;
 pub mod error;
 pub mod folders;
 pub mod gate;
+pub mod host;
 pub mod interrupt;
+pub mod net;
+pub mod operation;
+pub mod parallel;
+pub mod platform;
 pub mod project;
 pub mod record;
+pub mod retention;
+pub mod store;
 pub mod text;
 pub mod user_file;
 

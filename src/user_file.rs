@@ -77,6 +77,24 @@ impl UserFile {
         })
     }
 
+    /// The top-level `format` key, read before the rest, which a newer format may have changed.
+    pub fn format(&self) -> Result<Option<u64>, Error> {
+        #[derive(serde::Deserialize)]
+        struct Versioned {
+            format: Option<u64>,
+        }
+        Ok(self.parse::<Versioned>()?.format)
+    }
+
+    /// Converts a parsed value, and names its line if that fails.
+    pub fn convert<T, U, E: ToString>(
+        &self,
+        value: &toml::Spanned<T>,
+        convert: impl FnOnce(&T) -> Result<U, E>,
+    ) -> Result<U, Error> {
+        convert(value.get_ref()).map_err(|problem| self.mistake_at(value.span(), problem))
+    }
+
     /// For a mistake that only shows after parsing; `span` comes from `toml::Spanned`.
     pub fn mistake_at(&self, span: Range<usize>, problem: impl ToString) -> Error {
         self.error(line_at(self.text.as_bytes(), span.start), Mistake::Content(problem.to_string()))

@@ -32,6 +32,12 @@ impl Dir {
         Ok(Self { fd, path, device: stat.device })
     }
 
+    /// A second handle on the same folder.
+    pub fn duplicate(&self) -> Result<Self> {
+        let fd = self.fd.try_clone().map_err(|cause| Error::io("open", &self.path, cause))?;
+        Ok(Self { fd, path: self.path.clone(), device: self.device })
+    }
+
     /// Where the folder was when it was opened. For messages and for other programs.
     pub fn path(&self) -> &Path {
         &self.path
@@ -63,9 +69,17 @@ impl Dir {
         let name = name.as_ref();
         fs::mkdirat(&self.fd, name, mode_bits(PRIVATE_DIR)).map_err(|e| self.failed("create", name, e))?;
         if self.stat(name)?.mode != PRIVATE_DIR {
-            self.unseal(name)?;
+            self.set_child_mode(name, PRIVATE_DIR)?;
         }
         self.open_dir(name)
+    }
+
+    /// Opens the file at a relative path whose names are joined by `/`.
+    pub fn open_below(&self, path: &str) -> Result<super::File> {
+        match path.split_once('/') {
+            Some((folder, rest)) => self.open_dir(folder)?.open_below(rest),
+            None => self.open_file(path),
+        }
     }
 
     /// Opens the folder, and makes it first if it is missing. Does not sync.
@@ -79,9 +93,10 @@ impl Dir {
         }
     }
 
-    /// Sets a child folder to 0700 by name, since it may not open before that.
-    pub fn unseal(&self, name: &OsStr) -> Result<()> {
-        fs::chmodat(&self.fd, name, mode_bits(PRIVATE_DIR), AtFlags::empty())
+    /// For a child that may not open before this. The caller has seen that it is no link.
+    pub fn set_child_mode(&self, name: impl AsRef<OsStr>, mode: u32) -> Result<()> {
+        let name = name.as_ref();
+        fs::chmodat(&self.fd, name, mode_bits(mode), AtFlags::empty())
             .map_err(|cause| self.failed("set the mode of", name, cause))
     }
 
@@ -91,6 +106,16 @@ impl Dir {
 
     pub fn sync(&self) -> Result<()> {
         os::sync(&self.fd).map_err(|cause| Error::io("sync", &self.path, cause))
+    }
+
+    /// Syncs, unless the mount is read-only: nothing is pending there, and some have no sync.
+    pub fn settle(&self) -> Result<()> {
+        if self.mount_has(fs::StatVfsMountFlags::RDONLY)? { Ok(()) } else { self.sync() }
+    }
+
+    pub fn mount_has(&self, flag: fs::StatVfsMountFlags) -> Result<bool> {
+        let mount = fs::fstatvfs(&self.fd).map_err(|cause| Error::io("inspect", &self.path, cause))?;
+        Ok(mount.f_flag.contains(flag))
     }
 
     pub fn stat(&self, name: impl AsRef<OsStr>) -> Result<Stat> {

@@ -31,7 +31,7 @@ impl Dir {
 
     fn empty(&self, name: &OsStr, mode: u32) -> Result<()> {
         if mode & PRIVATE_DIR != PRIVATE_DIR {
-            self.unseal(name)?;
+            self.set_child_mode(name, PRIVATE_DIR)?;
         }
         let folder = self.open_dir(name)?;
         folder.list()?.iter().try_for_each(|child| folder.remove_tree(child))

@@ -69,6 +69,13 @@ pub fn replace_path(path: &Path, bytes: &[u8], new_mode: u32) -> Result<()> {
     folder.replace_file(name, bytes, existing.map_or(new_mode, |stat| stat.mode & 0o777))
 }
 
+/// Finishes a [`replace_path`] that was killed between its rename and its sync.
+pub fn settle_path(path: &Path) -> Result<()> {
+    let target = follow_links(path)?;
+    let folder = target.parent().map(|parent| Dir::open(parent).optional()).transpose()?.flatten();
+    folder.map_or(Ok(()), |folder| folder.settle())
+}
+
 /// Unlike `canonicalize`, this also follows a link whose target does not exist yet.
 fn follow_links(path: &Path) -> Result<PathBuf> {
     let mut path = std::path::absolute(path).map_err(|cause| Error::io("open", path, cause))?;

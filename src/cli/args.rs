@@ -1,0 +1,90 @@
+//! The top of the command line, and the flags that several commands share.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use super::host_args::HostCommand;
+use crate::config::Flags;
+use crate::operation::Mode;
+
+/// Installs AI coding agents at pinned, verified versions, and guards what they run.
+#[derive(Parser)]
+#[command(name = "mainframe", version, max_term_width = 100)]
+#[command(after_help = "Example:\n  mainframe host install codex --download --yes")]
+pub struct Cli {
+    /// Print one JSON object per line, and never prompt
+    #[arg(long, global = true, display_order = 900)]
+    pub json: bool,
+    #[command(subcommand)]
+    pub(super) command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Install, inspect, update and remove agent CLIs
+    #[command(subcommand, after_help = "Example:\n  mainframe host status")]
+    Host(HostCommand),
+    /// Print mainframe's version
+    #[command(after_help = "Example:\n  mainframe version --json")]
+    Version,
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  mainframe completions bash")]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Consent {
+    /// Go ahead without asking
+    #[arg(long, short, conflicts_with = "dry_run")]
+    yes: bool,
+    /// Make every check, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Consent {
+    pub fn mode(self, json: bool) -> Mode {
+        match self {
+            Self { yes: true, .. } => Mode::Yes,
+            Self { dry_run: true, .. } => Mode::DryRun,
+            _ if !json && std::io::stdin().is_terminal() && std::io::stderr().is_terminal() => Mode::Ask,
+            _ => Mode::Unattended,
+        }
+    }
+}
+
+/// URLs are checked later, because clap would repeat a bad one, password and all.
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Network")]
+pub struct Network {
+    /// Use this HTTPS mirror instead of the public npm registry
+    #[arg(long, value_name = "URL")]
+    registry: Option<String>,
+    #[command(flatten)]
+    route: Route,
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Network")]
+pub struct Route {
+    /// Trust these certificate authorities as well as the system's
+    #[arg(long, value_name = "PEM")]
+    ca_file: Option<PathBuf>,
+    /// Connect through this proxy
+    #[arg(long, value_name = "URL")]
+    proxy: Option<String>,
+}
+
+impl From<Route> for Flags {
+    fn from(Route { ca_file, proxy }: Route) -> Self {
+        Self { registry: None, ca_file, proxy }
+    }
+}
+
+impl From<Network> for Flags {
+    fn from(Network { registry, route }: Network) -> Self {
+        Self { registry, ..route.into() }
+    }
+}

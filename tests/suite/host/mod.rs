@@ -1,0 +1,3 @@
+//! `mainframe host`.
+
+mod install;

@@ -1,0 +1,14 @@
+//! What the test suites and the benchmarks share: a scratch home, a registry and packages to serve.
+
+#![allow(dead_code, unused_imports, reason = "each suite uses a different part")]
+
+pub mod packages;
+pub mod real;
+pub mod registry;
+pub mod sandbox;
+pub mod tarball;
+
+pub use packages::Release;
+pub use registry::{Fault, Registry};
+pub use sandbox::{Run, Sandbox, wait_until, words};
+pub use tarball::Tarball;
