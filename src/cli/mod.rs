@@ -19,7 +19,7 @@ use output::Output;
 
 use crate::activity::Facts;
 use crate::platform::Platform;
-use crate::{Code, Fault, Result, VERSION, interrupt};
+use crate::{Code, Fault, Result, VERSION};
 
 pub fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().collect();
@@ -35,7 +35,7 @@ pub fn main() -> ExitCode {
     if let Err(error) = run(cli.command, &output) {
         output.failure(None, &Facts::default(), &error);
     }
-    ExitCode::from(interrupt::check().map_or_else(|caught| 128 + caught.signal, |()| output.exit_status()))
+    ExitCode::from(output.exit_status())
 }
 
 fn run(command: Command, output: &Output) -> Result<()> {

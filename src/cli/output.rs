@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use crate::activity::{Facts, Mutation};
 use crate::operation::Outcome;
 use crate::text::escape;
-use crate::{Code, Error};
+use crate::{Code, Error, interrupt};
 
 const SCHEMA_VERSION: u32 = 1;
 
@@ -93,7 +93,11 @@ impl Output {
 
     pub fn failure(&self, host: Option<&str>, facts: &Facts, error: &Error) {
         let code = error.code();
-        self.set_exit_status(if matches!(code, Code::Usage | Code::ConsentRequired) { 2 } else { 1 });
+        self.set_exit_status(match interrupt::check() {
+            Err(caught) => 128 + caught.signal,
+            Ok(()) if matches!(code, Code::Usage | Code::ConsentRequired) => 2,
+            Ok(()) => 1,
+        });
         if self.json {
             let (message, suggestion) = (error.to_string(), error.suggestion());
             let error =

@@ -79,7 +79,9 @@ impl Fault for Error {
             }
             Self::PinMoved { .. } => "Run the command again if you still want the change.".into(),
             Self::NoPreviousPin { host, .. } => {
-                format!("Name the version: `mainframe host update {host}@VERSION`.")
+                format!(
+                    "Name the version with `mainframe host update {host}@VERSION`. For a project's pin, add `--project`."
+                )
             }
             Self::PreviousGone { remedy, .. } => format!("Run `{remedy}`."),
             Self::NamedTwice { .. } => "Name each host once.".into(),

@@ -6,6 +6,7 @@ pub mod packages;
 pub mod real;
 pub mod registry;
 pub mod sandbox;
+pub mod system;
 pub mod tarball;
 
 pub use packages::Release;

@@ -43,3 +43,17 @@ pub fn release(host: &str, version: &str) -> Release {
     let release = Release::new(host, version);
     release.with_archive(std::fs::read(npm_pack(&release.package, &release.package_version)).unwrap())
 }
+
+/// Installs a tool into the cache with scripts off, and gives the folder of its commands.
+pub fn npm_install(spec: &str) -> PathBuf {
+    let folder = cache(&format!("tools/{}", spec.replace('/', "-")));
+    if !folder.join("node_modules/.package-lock.json").exists() {
+        Run::of(
+            Command::new("npm")
+                .args(["install", "--silent", "--ignore-scripts", spec, "--prefix"])
+                .arg(&folder),
+        )
+        .ok();
+    }
+    folder.join("node_modules/.bin")
+}

@@ -3,18 +3,9 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
+use super::{DOWNLOAD, served};
 use crate::support::sandbox::{set_mode, snapshot};
-use crate::support::{Fault, Registry, Release, Run, Sandbox, wait_until};
-
-const DOWNLOAD: &str = "host install codex --download --yes";
-
-fn served() -> (Release, Registry, Sandbox) {
-    let release = Release::new("codex", "1.0.0");
-    let registry = Registry::serving(&release);
-    let sandbox = Sandbox::using(&registry);
-    sandbox.pin(&release);
-    (release, registry, sandbox)
-}
+use crate::support::{Fault, Release, Run, Sandbox, wait_until};
 
 #[test]
 fn download_and_a_fetched_folder_give_the_same_bundle_under_two_homes() {

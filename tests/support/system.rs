@@ -1,0 +1,64 @@
+//! For tests that need root or the system's tools.
+
+use std::process::Command;
+
+use super::{Run, Sandbox};
+
+const INSIDE: &str = "MAINFRAME_TEST_IN_NAMESPACES";
+
+/// Runs the calling test again in private mount and network namespaces, where loopback is the only
+/// interface and `body` runs. Its mounts and processes end with it.
+pub fn in_namespaces(body: impl FnOnce()) {
+    if std::env::var_os(INSIDE).is_some() {
+        shell("ip link set lo up");
+        return body();
+    }
+    let test = std::thread::current().name().unwrap().to_owned();
+    let mut unshare = Command::new("unshare");
+    unshare
+        .args(["--mount", "--net", "--pid", "--fork", "--mount-proc"])
+        .arg(std::env::current_exe().unwrap());
+    let run = Run::of(unshare.args([&test, "--exact", "--include-ignored"]).env(INSIDE, "1"));
+    assert!(run.code == Some(0) && run.stdout.contains("1 passed"), "{}{}", run.stdout, run.stderr);
+}
+
+#[track_caller]
+pub fn shell(script: &str) -> String {
+    Run::of(Command::new("sh").args(["-ec", script])).ok().stdout
+}
+
+/// Runs mainframe with `--json`, and gives its peak memory in megabytes.
+pub fn with_peak_memory(sandbox: &Sandbox, line: &str) -> (Run, u64) {
+    let run = Run::of(sandbox.wrapped(&["/usr/bin/time", "-f", "%M"], line).arg("--json"));
+    let kilobytes: u64 = run.stderr.lines().last().unwrap().parse().unwrap();
+    (run, kilobytes * 1024 / 1_000_000)
+}
+
+/// Runs mainframe with `--json`, and gives the trace of the named system calls.
+pub fn with_trace(sandbox: &Sandbox, calls: &str, line: &str) -> (Run, String) {
+    let (log, calls) = (sandbox.root.join("trace"), format!("trace={calls}"));
+    let strace =
+        ["strace", "-fqqy", "-s", "200", "-e", "signal=none", "-e", &calls, "-o", log.to_str().unwrap()];
+    let run = Run::of(sandbox.wrapped(&strace, line).arg("--json"));
+    (run, std::fs::read_to_string(log).unwrap())
+}
+
+/// Ends the process when dropped.
+pub struct Server(pub std::process::Child);
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+impl Server {
+    pub fn start(command: &mut Command, port: u16) -> Self {
+        let server = Self(command.stdout(std::process::Stdio::null()).spawn().unwrap());
+        super::wait_until("the server to listen", || {
+            std::net::TcpStream::connect(("127.0.0.1", port)).is_ok()
+        });
+        server
+    }
+}
