@@ -27,10 +27,14 @@ impl Dir {
         Self::open_root(path)
     }
 
-    /// Opens a folder that the user named, making what is missing as `mkdir -p` would.
+    /// Opens a folder that the user named, making what is missing as `mkdir -p` would, durably.
     pub fn create_path(path: &Path) -> Result<Self> {
         create_all(path, None)?;
-        Self::open(path)
+        let folder = Self::open(path)?;
+        if !folder.mount_has(fs::StatVfsMountFlags::RDONLY)? {
+            folder.sync_upwards()?;
+        }
+        Ok(folder)
     }
 
     pub fn require_private(&self) -> Result<()> {
