@@ -62,7 +62,7 @@ impl History {
         Ok(read_root(store, &record_name(scope))?.hosts.remove(&host).unwrap_or_default())
     }
 
-    /// Applies `change` and makes the lock a root. Writes only if that changes anything.
+    /// Applies `change` and makes the lock a root, durably. Writes only if that changes anything.
     pub fn update(
         lifecycle: &Lifecycle<'_>,
         scope: &Scope,
@@ -78,7 +78,9 @@ impl History {
         }
         change(root.hosts.entry(host).or_default());
         root.hosts.retain(|_, history| *history != Self::default());
-        if root == before { Ok(()) } else { record::write(&store.root().open_dir(ROOTS)?, &name, &root) }
+        let roots = store.root().open_dir(ROOTS)?;
+        // An equal record may come from a run that died before its sync.
+        if root == before { Ok(roots.settle()?) } else { record::write(&roots, &name, &root) }
     }
 
     pub fn note_installed(&mut self, pin: &Pin) {
