@@ -62,6 +62,8 @@ impl Store {
                 // It loses that name first, since a half-deleted tree would not authenticate either.
                 Ok(tree) if authenticate(&tree)?.is_ok() => folder.rename(&name, &folder, STAGED)?,
                 _ => {
+                    // The exchange that put it here must be durable before it moves on.
+                    self.settle()?;
                     let quarantine = self.root.open_dir(QUARANTINE)?;
                     folder.rename_new(&name, &quarantine, &name)?;
                     quarantine.sync()?;
