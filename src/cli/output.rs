@@ -1,7 +1,7 @@
 //! Text and JSON. Every line of text is escaped here, so no caller has to remember to.
 
 use std::io::{self, Write};
-use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -17,6 +17,8 @@ pub struct Output {
     command: String,
     pub json: bool,
     exit_status: AtomicU8,
+    /// Set once some output could not be written.
+    is_lost: AtomicBool,
 }
 
 #[derive(Serialize)]
@@ -48,7 +50,7 @@ struct Report<'a> {
 
 impl Output {
     pub fn new(command: String, json: bool) -> Self {
-        Self { command, json, exit_status: AtomicU8::new(0) }
+        Self { command, json, exit_status: AtomicU8::new(0), is_lost: AtomicBool::new(false) }
     }
 
     pub fn exit_status(&self) -> u8 {
@@ -86,7 +88,7 @@ impl Output {
         let Outcome { result, mut lines, details, after_report } = outcome;
         lines.extend(facts.notes.iter().map(|note| format!("  note: {note}")));
         self.document(&report(host, result, facts, details), || lines);
-        if let Some(finish) = after_report {
+        if let Some(finish) = after_report.filter(|_| !self.is_lost.load(Ordering::Relaxed)) {
             finish();
         }
     }
@@ -142,6 +144,7 @@ impl Output {
         if let Some(cause) = written.err().filter(|cause| cause.kind() != io::ErrorKind::BrokenPipe) {
             self.aside(&format!("error[{}]: cannot write the output: {cause}", Code::Disk.name()));
             self.set_exit_status(1);
+            self.is_lost.store(true, Ordering::Relaxed);
         }
     }
 }
