@@ -1,0 +1,40 @@
+//! What each path in a home folder is to the oracle. One that is not listed here is part of the state.
+
+use crate::tracer::NAMELESS_FILE;
+
+pub const DATA: &str = ".local/share/mainframe";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Unfinished work. A crash may leave it, and a retry must clear it.
+    Debris,
+    /// Records that `mutation_state` does not count. A retry must bring them up to date.
+    Bookkeeping,
+    /// An empty file to take a lock on, which anybody makes again.
+    Mutex,
+    Generation,
+    Slot,
+    /// Judged with the generation or slot that it is in.
+    Inside,
+    Other,
+}
+
+pub fn role(path: &str) -> Role {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let in_data = path.strip_prefix(DATA).and_then(|rest| rest.strip_prefix('/')).unwrap_or_default();
+    match in_data.split_once('/') {
+        Some(("staging" | "trash", _)) => Role::Debris,
+        Some(("store" | "quarantine", rest)) if rest.contains('/') => Role::Inside,
+        Some(("store", _)) => Role::Generation,
+        Some(("quarantine", _)) => Role::Slot,
+        _ if name == NAMELESS_FILE || (name.starts_with('.') && name.ends_with(".new")) => Role::Debris,
+        Some(("roots" | "restored", _)) => Role::Bookkeeping,
+        _ if in_data == "lifecycle.lock" => Role::Mutex,
+        _ => Role::Other,
+    }
+}
+
+/// Where a repair keeps the damaged copy between the exchange and the move to quarantine.
+pub fn is_parked_slot(path: &str) -> bool {
+    role(path) == Role::Debris && path.rsplit('/').next().is_some_and(|name| name.starts_with("removed."))
+}

@@ -1,0 +1,166 @@
+//! A folder's whole content in memory, read and written with the standard library alone.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::support::sandbox::set_mode;
+use crate::tracer::FORKS;
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum Content {
+    Folder,
+    File(Vec<u8>),
+    Link(PathBuf),
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Node {
+    pub mode: u32,
+    pub content: Content,
+}
+
+/// By relative path.
+#[derive(Clone, Default)]
+pub struct Tree(pub BTreeMap<String, Node>);
+
+pub type Fingerprint = blake3::Hash;
+
+impl Tree {
+    /// What another thread deletes meanwhile is left out.
+    pub fn read(root: &Path) -> Self {
+        let (mut tree, mut folders) = (Self::default(), vec![String::new()]);
+        while let Some(folder) = folders.pop() {
+            for entry in fs::read_dir(root.join(&folder)).into_iter().flatten().flatten() {
+                let path = format!("{folder}{}", entry.file_name().to_string_lossy());
+                let Some(node) = Node::read(&entry) else { continue };
+                if node.content == Content::Folder {
+                    folders.push(format!("{path}/"));
+                }
+                tree.0.insert(path, node);
+            }
+        }
+        tree
+    }
+
+    /// Makes `root` hold this and nothing else.
+    pub fn write(&self, root: &Path) {
+        empty(root);
+        for (path, node) in &self.0 {
+            let path = root.join(path);
+            match &node.content {
+                Content::Folder => fs::create_dir(path),
+                Content::Link(target) => std::os::unix::fs::symlink(target, path),
+                Content::File(bytes) => {
+                    let _no_forks = (node.mode & 0o100 != 0).then(|| FORKS.write());
+                    fs::write(path, bytes)
+                }
+            }
+            .unwrap();
+        }
+        for (path, node) in self.0.iter().rev().filter(|(_, node)| !matches!(node.content, Content::Link(_)))
+        {
+            set_mode(&root.join(path), node.mode);
+        }
+    }
+
+    pub fn file(&self, path: &str) -> Option<&[u8]> {
+        match &self.0.get(path)?.content {
+            Content::File(bytes) => Some(bytes),
+            _ => None,
+        }
+    }
+
+    /// What is in `folder` at any depth, by the path from there.
+    pub fn below(&self, folder: &str) -> impl Iterator<Item = (&str, &Node)> + use<'_> {
+        let prefix = format!("{folder}/");
+        let from = self.0.range(prefix.clone()..);
+        from.map_while(move |(path, node)| Some((path.strip_prefix(&prefix)?, node)))
+    }
+
+    /// Every name, mode and byte at and below `path`.
+    pub fn fingerprint_of(&self, path: &str) -> Fingerprint {
+        let mut hasher = blake3::Hasher::new();
+        for (name, node) in [("", &self.0[path])].into_iter().chain(self.below(path)) {
+            hasher.update(node.fingerprint(name, <[u8]>::to_vec).as_bytes());
+        }
+        hasher.finalize()
+    }
+
+    /// The same for two trees that differ only in random names, inode numbers and times.
+    pub fn shape(&self) -> Fingerprint {
+        let shape = |(path, node): (&String, &Node)| *node.fingerprint(&mask(path), mask_record).as_bytes();
+        let mut shapes: Vec<_> = self.0.iter().map(shape).collect();
+        shapes.sort_unstable();
+        blake3::hash(shapes.as_flattened())
+    }
+}
+
+impl Node {
+    fn read(entry: &fs::DirEntry) -> Option<Self> {
+        let metadata = entry.metadata().ok()?;
+        let content = match metadata.file_type() {
+            kind if kind.is_dir() => Content::Folder,
+            kind if kind.is_symlink() => Content::Link(entry.path().read_link().ok()?),
+            _ => Content::File(fs::read(entry.path()).ok()?),
+        };
+        Some(Self { mode: metadata.mode() & 0o7777, content })
+    }
+
+    pub fn fingerprint(&self, name: &str, prepare: fn(&[u8]) -> Vec<u8>) -> Fingerprint {
+        let (kind, bytes) = match &self.content {
+            Content::Folder => ("folder", Vec::new()),
+            Content::File(bytes) => ("file", prepare(bytes)),
+            Content::Link(target) => ("link", target.as_os_str().as_encoded_bytes().into()),
+        };
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(format!("{name}\0{kind}\0{:o}\0", self.mode).as_bytes()).update(&bytes).finalize()
+    }
+}
+
+fn empty(folder: &Path) {
+    for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+        if entry.file_type().unwrap().is_dir() {
+            set_mode(&entry.path(), 0o700);
+            empty(&entry.path());
+            fs::remove_dir(entry.path()).unwrap();
+        } else {
+            fs::remove_file(entry.path()).unwrap();
+        }
+    }
+}
+
+/// Replaces each run of 16 or more hex digits, which is how random names look, with `*`.
+pub fn mask(text: &str) -> String {
+    let (bytes, mut masked, mut copied, mut start) = (text.as_bytes(), String::new(), 0, 0);
+    for end in 0..=bytes.len() {
+        if end == bytes.len() || !matches!(bytes[end], b'0'..=b'9' | b'a'..=b'f') {
+            if end - start >= 16 {
+                masked += &text[copied..start];
+                masked.push('*');
+                copied = end;
+            }
+            start = end + 1;
+        }
+    }
+    masked + &text[copied..]
+}
+
+/// A JSON record without the identities of the files that it names. Anything else is kept as it is.
+pub fn mask_record(bytes: &[u8]) -> Vec<u8> {
+    fn forget(value: &mut Value) {
+        if value.get("inode").is_some() {
+            *value = Value::Null;
+        }
+        value.as_object_mut().into_iter().flat_map(|fields| fields.values_mut()).for_each(forget);
+    }
+    let names_files = std::str::from_utf8(bytes).is_ok_and(|text| text.contains("\"inode\""));
+    let Some(Ok(mut record)) = names_files.then(|| serde_json::from_slice(bytes)) else {
+        return bytes.into();
+    };
+    forget(&mut record);
+    mask(&record.to_string()).into()
+}
