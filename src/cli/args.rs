@@ -26,6 +26,11 @@ pub enum Command {
     /// Install, inspect, update and remove agent CLIs
     #[command(subcommand, after_help = "Example:\n  mainframe host status")]
     Host(HostCommand),
+    /// Agent working memory: private notes that outlive an agent's context
+    #[command(
+        after_help = "Example:\n  mainframe awm checkpoint plan 'Fix the parser'\n  mainframe awm context"
+    )]
+    Awm(super::memory_args::MemoryArgs),
     /// Print mainframe's version
     #[command(after_help = "Example:\n  mainframe version --json")]
     Version,

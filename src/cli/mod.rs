@@ -5,6 +5,9 @@ mod driver;
 mod host;
 mod host_args;
 mod inventory;
+mod memory;
+mod memory_args;
+mod memory_read;
 mod output;
 mod progress;
 
@@ -41,6 +44,7 @@ pub fn main() -> ExitCode {
 fn run(command: Command, output: &Output) -> Result<()> {
     match command {
         Command::Host(command) => host::run(command, output),
+        Command::Awm(arguments) => memory::run(arguments, output),
         Command::Version => {
             let fields = serde_json::json!({ "version": VERSION, "platform": Platform::current() });
             output.document(&fields, || vec![format!("mainframe {VERSION}")]);

@@ -84,6 +84,17 @@ impl Output {
         }
     }
 
+    /// Foreign text of several lines. Its line ends and tabs are kept.
+    pub fn passage(&self, text: &str) {
+        let line = |line: &str| line.split('\t').map(escape).collect::<Vec<_>>().join("\t");
+        self.write(|out| text.lines().try_for_each(|text| writeln!(out, "{}", line(text))));
+    }
+
+    /// Only for a user who has asked for the exact bytes.
+    pub fn raw(&self, bytes: &[u8]) {
+        self.write(|out| out.write_all(bytes));
+    }
+
     pub fn success(&self, host: Option<&str>, facts: &Facts, outcome: Outcome<'_>) {
         let Outcome { result, mut lines, details, after_report } = outcome;
         lines.extend(facts.notes.iter().map(|note| format!("  note: {note}")));

@@ -62,6 +62,21 @@ codes! {
     QuarantineDamaged "quarantine-damaged" "The slot differs from its receipt."
     StalePin "stale-pin" "The slot holds another generation than the current pin's."
 
+    CommandBlocked "command-blocked" "The gate stopped the command."
+    ArgumentLimit "argument-limit" "A command has more arguments, or longer ones, than `exec` takes."
+    OutsideWorkspace "outside-workspace" "`--cwd` is not a folder in a workspace."
+    WorkspaceUnsafe "workspace-unsafe" "A folder that would be writable holds mainframe's own files."
+    ConfinementUnavailable "confinement-unavailable" "The kernel cannot enforce what was asked for."
+    ProgramNotStarted "program-not-started" "The program is missing, or could not be started as asked."
+    JobNotFound "job-not-found" "No job has that ID."
+    JobNotStopped "job-not-stopped" "The job could not be ended."
+
+    SessionNotFound "session-not-found" "No working-memory session has that ID."
+    SessionClosed "session-closed" "The session takes no writes until it is reopened."
+    EntryNotFound "entry-not-found" "The session has no entry with that key."
+    EntryTooLarge "entry-too-large" "An entry is over 64 KiB."
+    EntryNotText "entry-not-text" "An entry is not UTF-8."
+
     Disk "disk" "A file system call failed."
     DiskFull "disk-full" "The disk or the quota is full."
     DiskReadOnly "disk-read-only" "The file system is read-only, or this user may not write there."

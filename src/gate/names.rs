@@ -21,6 +21,11 @@ pub const HOST_NOTES: &str = list!("host-notes");
 pub const HOST_SETTINGS: &str = list!("host-settings");
 pub const SYSTEM_FOLDERS: &str = list!("system-folders");
 
+/// Folders below the home folder that their tools fill again.
+pub fn home_caches() -> impl Iterator<Item = &'static str> {
+    entries(HOME_CACHES)
+}
+
 /// Only a tool ever makes this, so it needs no `.gitignore` to be disposable.
 pub fn is_cache(name: &str) -> bool {
     holds(list!("caches"), name)
