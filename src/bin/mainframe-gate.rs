@@ -3,17 +3,11 @@
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
-use mainframe::gate::hook::{self, Bindings, Denied};
+use mainframe::gate::hook::{self, Bindings};
 
 const USAGE: &str = "Judges one tool call, given on stdin as a host's hook payload.\n\
                      Usage: mainframe-gate [--format HOST] [--policy FROZEN_FILE] [--launch ID]\n\
                      To try a command by hand, use `mainframe gate check -- 'COMMAND'`.\n";
-
-/// A closed pipe changes nothing: the exit status alone denies.
-fn emit(denied: &Denied) {
-    let _ = std::io::stdout().write_all(denied.stdout.as_bytes());
-    let _ = std::io::stderr().write_all(denied.stderr.as_bytes());
-}
 
 fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().skip(1).collect();
@@ -21,7 +15,7 @@ fn main() -> ExitCode {
         Some("--version") => format!("mainframe-gate {}\n", mainframe::VERSION),
         Some("--help" | "-h") => USAGE.into(),
         None if std::io::stdin().is_terminal() => USAGE.into(),
-        _ => return hook::serve(Bindings::parse(words.into_iter()), emit).into(),
+        _ => return hook::serve(Bindings::parse(words.into_iter())).into(),
     };
     let _ = std::io::stdout().write_all(about.as_bytes());
     ExitCode::SUCCESS

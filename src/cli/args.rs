@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use super::gate::{GateCommand, HookArgs};
 use super::host_args::HostCommand;
 use crate::config::Flags;
 use crate::operation::Mode;
@@ -31,6 +32,12 @@ pub enum Command {
         after_help = "Example:\n  mainframe awm checkpoint plan 'Fix the parser'\n  mainframe awm context"
     )]
     Awm(super::memory_args::MemoryArgs),
+    /// Ask the safety gate, read its records, and approve or undo a call
+    #[command(subcommand, after_help = "Example:\n  mainframe gate check -- 'rm -rf src'")]
+    Gate(GateCommand),
+    /// Judge one tool call from stdin, as a hook that you registered yourself
+    #[command(after_help = "Example:\n  mainframe agent-hook --format claude --print-config")]
+    AgentHook(HookArgs),
     /// Print mainframe's version
     #[command(after_help = "Example:\n  mainframe version --json")]
     Version,

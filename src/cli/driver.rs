@@ -60,7 +60,11 @@ pub fn drive<'a, T: Sync>(
 fn ask(output: &Output, plans: &[String]) -> bool {
     output.aside("Plan:");
     plans.iter().for_each(|line| output.aside(line));
-    output.prompt("Go ahead? [y/N] ");
+    confirm(output, "Go ahead?")
+}
+
+pub fn confirm(output: &Output, question: &str) -> bool {
+    output.prompt(&format!("{question} [y/N] "));
     read_answer().is_some_and(|answer| ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
 }
 

@@ -2,6 +2,7 @@
 
 mod args;
 mod driver;
+mod gate;
 mod host;
 mod host_args;
 mod inventory;
@@ -45,6 +46,8 @@ fn run(command: Command, output: &Output) -> Result<()> {
     match command {
         Command::Host(command) => host::run(command, output),
         Command::Awm(arguments) => memory::run(arguments, output),
+        Command::Gate(command) => gate::run(command, output),
+        Command::AgentHook(args) => gate::agent_hook(args, output),
         Command::Version => {
             let fields = serde_json::json!({ "version": VERSION, "platform": Platform::current() });
             output.document(&fields, || vec![format!("mainframe {VERSION}")]);

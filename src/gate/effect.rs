@@ -43,6 +43,8 @@ pub enum Effect {
     },
     /// A write that loses nothing and has no path, such as a commit or an `INSERT`.
     Write,
+    /// A write that loses nothing, to a path that cannot be worked out.
+    WriteSomewhere,
     /// A loss that no local fact can excuse.
     Hazard {
         rule: Rule,

@@ -123,7 +123,7 @@ impl<'a> Guard<'a> {
     /// Hosts also read settings from other projects and from subfolders.
     fn is_guarded_by_name(&self, path: &Path) -> bool {
         let text = format!("{}/", path.to_string_lossy().to_ascii_lowercase());
-        let is_setting = names::entries(HOST_SETTINGS).filter(|name| name.starts_with('.')).any(|name| {
+        let is_setting = names::entries(HOST_SETTINGS).filter(|name| !name.starts_with('/')).any(|name| {
             text.match_indices(name)
                 .any(|(at, _)| text[..at].ends_with('/') && text[at + name.len()..].starts_with('/'))
         });

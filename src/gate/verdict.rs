@@ -1,6 +1,6 @@
 //! Joins the stages: effects, then the guard, recoverability and the policy. It changes nothing.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -89,11 +89,7 @@ pub struct Gate {
 
 impl Gate {
     /// With the policy files as they are now, for an agent that works in `cwd`.
-    pub fn open(
-        folders: crate::folders::Folders,
-        cwd: &std::path::Path,
-        flags: super::Flags,
-    ) -> crate::Result<Self> {
+    pub fn open(folders: crate::folders::Folders, cwd: &Path, flags: super::Flags) -> crate::Result<Self> {
         let project = place::project_of(cwd);
         Ok(Self {
             policy: Policy::effective(&folders, &project, flags)?,
@@ -147,7 +143,7 @@ impl Gate {
         let guard = Guard::new(places);
         let finding = |act: &Act, rule, detail, lost: Lost| {
             let command = act.by.text[..act.by.text.floor_char_boundary(4096)].into();
-            Finding { rule, command, detail, instead: safe_route(act, rule, &lost), lost }
+            Finding { rule, command, detail, instead: safe_route(act, rule, &lost, cwd), lost }
         };
         let breaches = acts.iter().filter_map(|act| {
             let (rule, detail) = self.breach(act, places, &guard)?;
@@ -180,15 +176,21 @@ impl Gate {
                 };
                 Some((rule, path.display().to_string()))
             }
-            Effect::Write | Effect::Git { .. } | Effect::Hazard { .. } => {
+            Effect::WriteSomewhere if self.policy.workspaces.is_some() => {
+                Some((Rule::Workspace, value::display(value::UNKNOWN)))
+            }
+            Effect::Write | Effect::WriteSomewhere | Effect::Git { .. } | Effect::Hazard { .. } => {
                 is_readonly.then(|| (Rule::ReadOnly, String::new()))
             }
         }
     }
 }
 
-fn safe_route(act: &Act, rule: Rule, lost: &Lost) -> Option<String> {
-    let word = |path: &std::path::Path| shell_word(&path.to_string_lossy()).into_owned();
+fn safe_route(act: &Act, rule: Rule, lost: &Lost, cwd: &str) -> Option<String> {
+    let word = |path: &Path| {
+        let short = path.strip_prefix(cwd).map_or_else(|_| path.into(), |inside| Path::new(".").join(inside));
+        shell_word(&short.to_string_lossy()).into_owned()
+    };
     Some(match (&act.effect, rule) {
         (Effect::Hazard { instead: Some(instead), .. }, _) => instead.clone(),
         (Effect::File { change: Change::Discard, .. }, Rule::UnsavedFiles) => {
@@ -204,9 +206,6 @@ fn safe_route(act: &Act, rule: Rule, lost: &Lost) -> Option<String> {
         (Effect::Git { .. }, Rule::Stash) => "git stash show -p".into(),
         (Effect::Git { .. }, Rule::Branch) => "git branch --no-merged".into(),
         (Effect::Git { .. }, _) => "git push".into(),
-        (_, Rule::UnknownTarget | Rule::RemoteFiles) => {
-            format!("echo {}", shell_word(&act.by.text[..act.by.text.floor_char_boundary(200)]))
-        }
         _ => return None,
     })
 }

@@ -3,14 +3,14 @@
 mod payload;
 pub mod settings;
 
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::PathBuf;
 
 pub use payload::read as read_payload;
 use serde_json::json;
 
 use super::ledger::{Ledger, Outcome};
-use super::{Caller, Decision, Flags, Frozen, Gate, Request, Rule, Surroundings, limits};
+use super::{Caller, Decision, Flags, Frozen, Gate, Request, Rule, Surroundings, Verdict, limits, refusal};
 use crate::folders::Folders;
 
 /// The exit status that every host takes for a denial.
@@ -51,11 +51,20 @@ impl Format {
     }
 }
 
-/// Print both, and exit with [`DENIED`].
+/// A denial in a host's format.
 #[derive(Debug)]
 pub struct Denied {
     pub stdout: String,
     pub stderr: String,
+}
+
+impl Denied {
+    /// Answers the host, and returns the exit status. That alone denies, so a closed pipe changes nothing.
+    fn send(&self) -> u8 {
+        let _ = std::io::stdout().write_all(self.stdout.as_bytes());
+        let _ = std::io::stderr().write_all(self.stderr.as_bytes());
+        DENIED
+    }
 }
 
 /// The arguments of `mainframe-gate`.
@@ -139,8 +148,7 @@ pub fn answer(bindings: &Bindings, input: impl Read) -> Option<Denied> {
     });
     let decision = decided.unwrap_or_else(|(rule, problem)| {
         if let Some(ledger) = bindings.folders().and_then(|folders| Ledger::open(&folders).ok()) {
-            let _ =
-                ledger.record(caller, "".as_ref(), None, &super::Verdict::failure(rule, ""), Outcome::Denied);
+            let _ = ledger.record(caller, "".as_ref(), None, &Verdict::failure(rule, ""), Outcome::Denied);
         }
         Decision::failure(rule, problem)
     });
@@ -150,20 +158,23 @@ pub fn answer(bindings: &Bindings, input: impl Read) -> Option<Denied> {
     }
 }
 
-/// The whole life of a hook process. `emit` prints a denial. Release builds abort on a panic, which a
-/// host would take for a pass, so the panic hook itself denies.
-pub fn serve(bindings: Result<Bindings, String>, emit: fn(&Denied)) -> u8 {
-    let format = bindings.as_ref().ok().and_then(|bindings| bindings.format).unwrap_or(Format::Claude);
-    let failure = move |detail: &str| {
-        format.deny(&super::refusal::text(&super::Verdict::failure(Rule::Internal, detail), None, None))
-    };
+fn gate_failed(format: Format, detail: &str) -> Denied {
+    format.deny(&refusal::text(&Verdict::failure(Rule::Internal, detail), None, None))
+}
+
+/// Release builds abort on a panic, which some hosts take for a pass. So the panic hook itself denies.
+pub fn deny_on_panic(format: Format) {
     std::panic::set_hook(Box::new(move |panic| {
-        emit(&failure(&panic.to_string()));
-        std::process::exit(DENIED.into());
+        std::process::exit(gate_failed(format, &panic.to_string()).send().into())
     }));
-    let denied = match bindings {
-        Ok(bindings) => answer(&bindings, std::io::stdin().lock()),
-        Err(problem) => Some(failure(&problem)),
-    };
-    denied.inspect(emit).map_or(0, |_| DENIED)
+}
+
+/// The whole life of a hook process. Returns its exit status.
+pub fn serve(bindings: Result<Bindings, String>) -> u8 {
+    let format = bindings.as_ref().ok().and_then(|bindings| bindings.format).unwrap_or(Format::Claude);
+    deny_on_panic(format);
+    match bindings {
+        Ok(bindings) => answer(&bindings, std::io::stdin().lock()).map_or(0, |denied| denied.send()),
+        Err(problem) => gate_failed(format, &problem).send(),
+    }
 }

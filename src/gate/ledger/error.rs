@@ -1,3 +1,5 @@
+//! What a person can be refused when approving or undoing.
+
 use std::path::PathBuf;
 
 use crate::{Code, Fault};
@@ -8,9 +10,7 @@ pub enum Error {
     NoDenial { id: String },
     #[error("no saved copies have the ID {id}")]
     NoCopies { id: String },
-    #[error(
-        "{count} of the saved files, such as {first}, now exist with other content, and were left as they are"
-    )]
+    #[error("{first} exists with other content, and was left as it is ({count} of the saved files in all)")]
     Occupied { id: String, count: usize, first: PathBuf },
     #[error("only a person at a terminal can approve a call")]
     NoTerminal,

@@ -124,7 +124,7 @@ fn merge(call: &mut Call<'_>, from: &Path, to: &Path, how: &Transfer) -> Result<
             new.iter().filter(|(name, _)| name.as_encoded_bytes().starts_with(b".") || new.len() < 64);
         for (name, _) in arrivals.filter(|(name, _)| old.binary_search_by(|entry| entry.0.cmp(name)).is_err())
         {
-            call.shell.change_resolved(to.join(name), Change::Create, Reach::ALL, call.scope)?;
+            call.shell.change_resolved(to.join(name), Change::Replace(None), Reach::ALL, call.scope)?;
         }
         for (name, kind) in old.iter().filter(|(name, _)| !reach.spares(&to.join(name))) {
             call.shell.spend(64 * (1 + how.except.len()))?;

@@ -40,6 +40,7 @@ struct Search<'a> {
     words: &'a [String],
     actions: Vec<Action<'a>>,
     depths: (usize, usize),
+    follows: bool,
 }
 
 struct Found<'a> {
@@ -203,7 +204,10 @@ fn walk(
     let mut reached = vec![Vec::new(); search.actions.len()];
     let mut pending = vec![(root.to_string(), call.shell.view.kind(&path), path, 0)];
     while let Some((text, kind, path, depth)) = pending.pop() {
-        call.shell.spend(call.words.len() * 8)?;
+        call.shell.spend(call.words.len() * 8 + text.len())?;
+        let follows = kind == Kind::Link && search.follows && depth < BLOCK_NESTING;
+        let path = if follows { call.shell.view.resolve(&path, true) } else { path };
+        let kind = if follows { call.shell.view.kind(&path) } else { kind };
         let mut prunes = false;
         if depth >= search.depths.0 && kind != Kind::Missing {
             evaluate(test, &Found { text: &text, path: &path, kind }, true, &mut reached, &mut prunes);
@@ -224,7 +228,8 @@ pub fn find(call: &mut Call<'_>) -> Result<Status> {
         &call.words[call.words.iter().take_while(|word| wildcard::any("-[HLPEx] -O?", word)).count()..];
     let (roots, words) =
         words.split_at(words.iter().take_while(|word| !word.starts_with(['-', '(', '!'])).count());
-    let mut search = Search { words, actions: Vec::new(), depths: (0, usize::MAX) };
+    let follows = call.words.iter().any(|word| word == "-L" || word == "-follow");
+    let mut search = Search { words, follows, actions: Vec::new(), depths: (0, usize::MAX) };
     let mut test = search.expression(0)?;
     if search.actions.is_empty() {
         if !call.shell.is_captured() || words.iter().any(|word| word == "-printf" || word == "-ls") {

@@ -67,9 +67,8 @@ fn coded(name: &str) -> Option<Program> {
         "cat" => streams::cat,
         "mktemp" => streams::mktemp,
         "ls" => streams::list,
-        "pwd" | "dirname" | "basename" | "realpath" | "readlink" | "date" | "uuidgen" | "whoami" => {
-            streams::name
-        }
+        "pwd" | "which" | "dirname" | "basename" | "realpath" | "readlink" | "date" | "uuidgen"
+        | "whoami" => streams::name,
         "base64" => filters::base64,
         "grep" | "egrep" | "fgrep" => filters::grep,
         "head" | "tail" | "uniq" | "tac" => filters::subset,

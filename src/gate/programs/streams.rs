@@ -119,6 +119,10 @@ pub fn name(call: &mut Call<'_>) -> Result<Status> {
     let first = args.operands.first().copied().unwrap_or_default();
     let text = match call.name {
         "pwd" => call.scope.cwd.to_string(),
+        "which" => {
+            call.print_lines([format!("{UNKNOWN}/{first}")], "\n");
+            return Ok(Status::Unknown);
+        }
         "whoami" => call.shell.scalar("USER", call.scope).unwrap_or_else(|| UNKNOWN.into()),
         "date" if args.has("-s --set") => {
             call.shell.hazard(crate::gate::rule::Rule::Configure, "the clock", Some("date"));

@@ -42,7 +42,7 @@ pub fn assess<'a>(acts: &'a [Act], places: &Places) -> Vec<Loss<'a>> {
     for act in acts {
         let mut lose = |rule, detail, lost| losses.push(Loss { act, rule, detail, lost });
         match &act.effect {
-            Effect::Run | Effect::Write => {}
+            Effect::Run | Effect::Write | Effect::WriteSomewhere => {}
             Effect::Hazard { rule, detail, .. } => lose(*rule, detail.clone(), Lost::default()),
             Effect::Git { folder, loss } => {
                 if let Some((rule, detail)) = refs::check(folder, loss, places) {

@@ -46,6 +46,9 @@ pub fn check(path: &Path, change: &Change, reach: &Reach, places: &Places) -> An
         Zone::System if !reach.takes_something() && !place::is_system_core(path) => return Answer::Harmless,
         Zone::System => return system(path, change),
         Zone::Home if places.is_at_home_in(names::HOME_CACHES, path) => return Answer::Harmless,
+        Zone::Other if *change == Change::Delete && place::is_system_core(path) => {
+            return Answer::Lost(Rule::SystemFiles);
+        }
         _ => {}
     }
     let found = match path.symlink_metadata() {
@@ -70,7 +73,9 @@ pub fn check(path: &Path, change: &Change, reach: &Reach, places: &Places) -> An
             let is_worked_on = zone == Zone::Project
                 || path.starts_with(&places.project) && places.project.parent().is_some()
                 || super::repository_of(path).is_some_and(|root| Some(root) != places.home())
-                || places.is_at_home_in(names::HOST_NOTES, path);
+                || places.is_at_home_in(names::HOST_NOTES, path)
+                // The guard has its own say on these.
+                || places.is_at_home_in(names::HOST_SETTINGS, path);
             lost_if(!is_worked_on && found.is_file() && found.len() > 0, Rule::OutsideFiles)
         }
         Change::Replace(_) if found.is_dir() => Answer::Harmless,

@@ -57,7 +57,8 @@ pub fn check<'a, 'p>(
             }
         }
         ignored.files.retain(|file| !is_rebuilt(root, file, file));
-        let rule = if unsaved.is_something() { Rule::UnsavedFiles } else { Rule::IgnoredFiles };
+        let is_ignored = ignored.is_something() && !unsaved.is_something();
+        let rule = if is_ignored { Rule::IgnoredFiles } else { Rule::UnsavedFiles };
         unsaved.files.append(&mut ignored.files);
         unsaved.is_partial |= ignored.is_partial;
         unsaved.has_repository |= ignored.has_repository;

@@ -14,8 +14,11 @@ impl Shell {
     pub(super) fn builtin(&mut self, argv: &[String], scope: &mut Scope) -> Result<Option<Vec<Scope>>> {
         let Some((name, words)) = argv.split_first() else { return Ok(None) };
         let status = match name.as_str() {
+            "command" if words.len() == 2 && words[0] == "-v" => {
+                self.program(&["which".into(), words[1].clone()], scope)?
+            }
             "builtin" | "command" => {
-                return if words.first().is_some_and(|word| word == name) {
+                return if words.first().is_some_and(|word| word == "builtin" || word == "command") {
                     Ok(None)
                 } else {
                     self.builtin(words, scope)

@@ -210,7 +210,14 @@ impl Shell {
         if let Some(states) = self.builtin(argv, &mut scope)? {
             return Ok(states);
         }
+        let saved = scope.saved.clone();
         let status = self.program(argv, &mut scope)?;
+        if std::mem::take(&mut self.may_not_save) {
+            return Ok(vec![
+                Scope { saved, ..scope.clone() }.with(Status::Failure),
+                scope.with(Status::Success),
+            ]);
+        }
         Ok(vec![scope.with(status)])
     }
 

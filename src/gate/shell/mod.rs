@@ -52,6 +52,8 @@ pub struct Shell {
     pub read_unset: bool,
     /// The current command stands in a script that was on disk before this line.
     pub in_stored_script: bool,
+    /// The current command may well fail, and then it has saved nothing.
+    pub may_not_save: bool,
     thorough: bool,
     skipped: bool,
     wanted: bool,
@@ -90,6 +92,7 @@ impl Shell {
             assigned: Default::default(),
             read_unset: false,
             in_stored_script: false,
+            may_not_save: false,
             thorough,
             skipped: false,
             wanted: false,

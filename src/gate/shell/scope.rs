@@ -73,6 +73,8 @@ pub struct Saved {
     pub stashes: Vec<bool>,
     pub partial_stash: bool,
     pub applied_stash: Option<String>,
+    /// The refs of the last merge.
+    pub merged: Vec<String>,
     pub branch: Option<String>,
 }
 

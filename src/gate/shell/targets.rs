@@ -168,9 +168,11 @@ impl Shell {
         let matters = change.destroys() && (*change == Change::Delete || !self.in_stored_script);
         if matters && !is_disposable {
             self.hazard(Rule::UnknownTarget, value::display(path), None);
-        } else {
-            self.emit(Effect::Write);
         }
+        if matches!(name, "mainframe" | "mainframe-gate") {
+            self.hazard(Rule::GuardFiles, value::display(path), None);
+        }
+        self.emit(Effect::WriteSomewhere);
     }
 
     pub fn change_resolved(

@@ -18,7 +18,7 @@ use crate::gate::{git as ask, wildcard};
 const READS: &str = "status log show diff* blame grep ls-* rev-* describe shortlog cat-file for-each-ref show-* \
                      merge-base name-rev count-objects fsck help version whatchanged range-diff cherry check-* \
                      verify-* var config remote archive symbolic-ref bundle format-patch annotate merge-tree lfs";
-const WRITES: &str = "merge pull fetch cherry-pick revert am init notes sparse-checkout maintenance repack \
+const WRITES: &str = "pull fetch cherry-pick revert am init notes sparse-checkout maintenance repack \
                       update-index mergetool rerere hash-object write-tree commit-tree pack-refs subtree replace";
 
 /// One git command, in the folder that `-C` leads to.
@@ -44,7 +44,7 @@ pub fn git(call: &mut Call<'_>) -> Result<Status> {
     let valued = match verb {
         "checkout" | "switch" | "worktree" => "-b -B -c -C --orphan --conflict",
         "clone" => "-b --branch -c --depth -o --origin --filter --reference",
-        "commit" | "stash" => "-m --message -F --file -C --author --date --fixup",
+        "commit" | "merge" | "stash" => "-m --message -F --file -C --author --date --fixup",
         "clean" => "-e --exclude",
         "restore" => "-s --source",
         "push" => "-o --push-option --repo",
@@ -75,7 +75,7 @@ impl Git<'_, '_> {
         }
         self.call.shell.emit(Effect::Write);
         match verb {
-            "add" | "commit" | "stash" => return self.save(verb),
+            "add" | "commit" | "merge" | "stash" => return self.save(verb),
             "reset" | "read-tree" | "checkout-index" | "apply" => self.reset(verb)?,
             "checkout" | "switch" => return self.checkout(verb),
             "restore" => self.restore()?,
@@ -175,6 +175,9 @@ impl Git<'_, '_> {
             pathspecs.iter().filter(|spec| excluded(spec).is_none()).map(|spec| spec.to_string()).collect();
         if included.is_empty() {
             included.push(":/".into());
+        }
+        if self.args.has("--recurse-submodules") {
+            included.extend(ask::submodules(&root).iter().map(|path| value::from_path(path)));
         }
         for spec in included {
             let spec = match spec.strip_prefix(':') {

@@ -38,7 +38,8 @@ impl Git<'_, '_> {
             "update-ref" if deletes => "",
             _ => return Ok(()),
         };
-        let names: Vec<_> = self.args.operands.iter().map(|name| format!("{prefix}{name}")).collect();
+        let mut names: Vec<_> = self.args.operands.iter().map(|name| format!("{prefix}{name}")).collect();
+        names.retain(|name| !self.call.scope.saved.merged.iter().take(16).any(|merged| merged == name));
         names.iter().for_each(|name| self.call.shell.depends_on(name));
         self.lose(GitLoss::Refs(names), Rule::Branch)
     }

@@ -1,4 +1,4 @@
-//! `add`, `commit` and `stash`: what they save cannot be lost later in the same line.
+//! `add`, `commit`, `merge` and `stash`: what they save cannot be lost later in the same line.
 
 use std::rc::Rc;
 
@@ -30,7 +30,11 @@ impl Git<'_, '_> {
             .collect();
         let is_whole = operands.is_empty() || paths.contains(&root);
         let patterns = paths.iter().map(|path| wildcard::quote(&value::from_path(path)));
+        let hooks = [".git/hooks/pre-commit", ".git/hooks/commit-msg", ".husky"];
+        self.call.shell.may_not_save =
+            verb == "merge" || verb == "commit" && hooks.iter().any(|hook| root.join(hook).exists());
         match verb {
+            "merge" => saved.merged = operands.iter().map(|branch| format!("refs/heads/{branch}")).collect(),
             _ if self.args.has("-p --patch -N --intent-to-add") => {}
             "add" if is_whole && (!operands.is_empty() || self.args.has("-A --all -u --update")) => {
                 saved.added_tracked = true;
@@ -81,7 +85,7 @@ impl Git<'_, '_> {
                 saved.applied_stash = None;
             }
             "pop" => (saved.partial_stash, _) = (false, saved.stashes.pop()),
-            "apply" => saved.applied_stash = Some(named),
+            "apply" => (saved.applied_stash, self.call.shell.may_not_save) = (Some(named), true),
             "drop" if saved.applied_stash.as_ref() == Some(&named) => {
                 (saved.applied_stash, _) = (None, saved.stashes.pop())
             }
