@@ -143,3 +143,28 @@ pub fn unwatched(root: &Path, paths: &[&Path]) -> Vec<PathBuf> {
     };
     output.split(|&byte| byte == 0).filter_map(entry).collect()
 }
+
+/// Runs `ask` while [`unwatched`] runs on another thread.
+pub fn beside_unwatched<T>(
+    root: &Path,
+    paths: &[&Path],
+    ask: impl FnOnce() -> T,
+) -> (T, Option<Vec<PathBuf>>) {
+    std::thread::scope(|threads| {
+        let hidden = std::thread::Builder::new().spawn_scoped(threads, || unwatched(root, paths));
+        (ask(), hidden.ok().and_then(|thread| thread.join().ok()))
+    })
+}
+
+/// The untracked part of [`status`], which needs no look at each tracked file.
+pub fn untracked(root: &Path, paths: &[&Path]) -> Option<Vec<(PathBuf, State)>> {
+    let args =
+        ["--literal-pathspecs", "ls-files", "-z", "--others", "--exclude-standard", "--"].map(OsStr::new);
+    let output = ask(root, args.into_iter().chain(pathspecs(root, paths)))?;
+    let names = output.split(|&byte| byte == 0).filter(|name| !name.is_empty());
+    Some(
+        names
+            .map(|name| (root.join(OsStr::from_bytes(name)).components().collect(), State::Untracked))
+            .collect(),
+    )
+}

@@ -67,10 +67,7 @@ impl LaunchRecord {
 
 fn unsaved_in(root: &Path) -> Vec<PathBuf> {
     if root.join(".git").exists() {
-        let (changed, unwatched) = std::thread::scope(|threads| {
-            let unwatched = threads.spawn(|| git::unwatched(root, &[]));
-            (git::status(root, &[], true), unwatched.join().ok())
-        });
+        let (changed, unwatched) = git::beside_unwatched(root, &[], || git::status(root, &[], true));
         let Some((changed, unwatched)) = changed.zip(unwatched) else { return vec![root.into()] };
         let inner = git::submodules(root).into_iter().flat_map(|submodule| unsaved_in(&submodule));
         return changed.into_iter().map(|(path, _)| path).chain(unwatched).chain(inner).collect();

@@ -212,7 +212,13 @@ fn walk(
         if depth >= search.depths.0 && kind != Kind::Missing {
             evaluate(test, &Found { text: &text, path: &path, kind }, true, &mut reached, &mut prunes);
         }
-        if kind == Kind::Folder && !prunes && depth < search.depths.1 {
+        // Nothing in a cache is a loss, and caches can hold most of a project's files.
+        let is_cache = || {
+            depth > 0
+                && (crate::gate::names::is_cache(value::base_name(&text))
+                    || depth < 3 && path.join("CACHEDIR.TAG").exists())
+        };
+        if kind == Kind::Folder && !prunes && depth < search.depths.1 && !is_cache() {
             let Some(names) = call.shell.view.list(&path) else { return Ok(None) };
             for (name, kind) in names {
                 let text = format!("{}/{}", text.trim_end_matches('/'), value::from_path(name.as_ref()));

@@ -11,9 +11,10 @@ const HOLDS_DATA: &str = "table tables database schema keyspace tablespace owned
                           measurement series stream dataset warehouse catalog stage shard all";
 const KEYS: &str = "id *_id uuid *_uuid key token email username name slug version filename";
 
-/// Lower-case words and signs. A string is `'` and its text; comments are gone.
-fn statements(sql: &str, backslashes: bool) -> Vec<Vec<String>> {
-    let (mut all, mut words, mut rest) = (Vec::new(), Vec::<String>::new(), sql);
+/// The words and signs of each statement in `lower`, which is `sql` in lower case. A string or a quoted name
+/// keeps its opening quote; comments are gone.
+fn statements<'a>(sql: &'a str, lower: &'a str, backslashes: bool) -> Vec<Vec<&'a str>> {
+    let (mut all, mut words, mut rest) = (Vec::new(), Vec::<&str>::new(), lower);
     while let Some(first) = rest.chars().next() {
         let until =
             |end: &str, from: usize| rest[from..].find(end).map_or(rest.len(), |at| from + at + end.len());
@@ -23,7 +24,7 @@ fn statements(sql: &str, backslashes: bool) -> Vec<Vec<String>> {
             '/' if rest.starts_with("/*") => until("*/", 2),
             // A client's own command, such as `\i file` or `.read file`, ends with its line.
             '\\' | '.' if words.is_empty() => {
-                all.push(vec![rest[..until("\n", 1)].trim_end().to_string()]);
+                all.push(vec![sql[sql.len() - rest.len()..][..until("\n", 1)].trim_end()]);
                 until("\n", 1)
             }
             '\'' | '"' | '`' => {
@@ -34,19 +35,18 @@ fn statements(sql: &str, backslashes: bool) -> Vec<Vec<String>> {
                     closes
                 };
                 let length = rest[1..].find(closes).map_or(rest.len(), |at| at + 2);
-                let text = rest[1..length].trim_end_matches(first).to_lowercase();
-                words.push(if first == '\'' { format!("'{text}") } else { text.replace(' ', "_") + " " });
+                words.push(&rest[..1 + rest[1..length].trim_end_matches(first).len()]);
                 length
             }
             // The body of a function is only stored.
-            '$' if words.first().is_some_and(|verb| verb == "create") => {
+            '$' if words.first().is_some_and(|verb| *verb == "create") => {
                 let tag = rest[1..].bytes().take(32).position(|byte| byte == b'$').map(|at| &rest[..at + 2]);
                 tag.map_or(1, |tag| until(tag, tag.len()))
             }
             // psql runs what the query returns, so its strings are statements.
             '\\' if rest.starts_with("\\gexec") => {
                 let texts = std::mem::take(&mut words).into_iter().filter(|word| word.starts_with('\''));
-                all.extend(texts.map(|text| text[1..].split_whitespace().map(String::from).collect()));
+                all.extend(texts.map(|text| text[1..].split_whitespace().collect()));
                 "\\gexec".len()
             }
             ';' => {
@@ -55,11 +55,11 @@ fn statements(sql: &str, backslashes: bool) -> Vec<Vec<String>> {
             }
             _ if is_word(first) => {
                 let length = rest.find(|c| !is_word(c)).unwrap_or(rest.len());
-                words.push(rest[..length].to_lowercase());
+                words.push(&rest[..length]);
                 length
             }
             _ => {
-                words.extend((!first.is_whitespace()).then(|| first.to_string()));
+                words.extend((!first.is_whitespace()).then(|| &rest[..first.len_utf8()]));
                 first.len_utf8()
             }
         };
@@ -73,13 +73,15 @@ fn statements(sql: &str, backslashes: bool) -> Vec<Vec<String>> {
 fn narrowing(words: &[&str]) -> (bool, bool) {
     let Some(at) = words.iter().position(|word| *word == "where") else { return (false, false) };
     let condition = &words[at + 1..];
-    let is_constant =
-        |word: &&str| !word.starts_with(char::is_alphabetic) || matches!(*word, "true" | "returning" | "or");
+    let is_constant = |word: &&str| {
+        !word.starts_with(|c: char| c.is_alphabetic() || c == '"' || c == '`')
+            || matches!(*word, "true" | "returning" | "or")
+    };
     let is_always =
         condition.iter().all(is_constant) || matches!(condition, [_, "is", "not", "null"] | [_, ">", "0"]);
-    let by_key = condition
-        .windows(2)
-        .any(|pair| wildcard::any(KEYS, pair[0].trim_end()) && matches!(pair[1], "=" | "in"));
+    let by_key = condition.windows(2).any(|pair| {
+        wildcard::any(KEYS, pair[0].trim_start_matches(['"', '`'])) && matches!(pair[1], "=" | "in")
+    });
     (!is_always, by_key && !condition.iter().any(|word| matches!(*word, "or" | "select")))
 }
 
@@ -121,12 +123,13 @@ fn destroys(words: &[&str], scratch: &[String]) -> bool {
 pub fn run(call: &mut Call<'_>, sql: &str, file: Option<&str>) -> Result<()> {
     call.shell.spend(sql.len() * 8)?;
     let (mut scratch, mut lost, mut before_begin, mut writes) = (Vec::new(), None, None, false);
-    for statement in statements(sql, wildcard::any("my* maria* clickhouse*", call.name)) {
-        let words: Vec<&str> = statement.iter().map(String::as_str).collect();
+    let lower = sql.to_ascii_lowercase();
+    for words in statements(sql, &lower, wildcard::any("my* maria* clickhouse*", call.name)) {
         call.shell.spend(scratch.len())?;
-        writes |= words
-            .first()
-            .is_some_and(|verb| wildcard::any("insert update delete create alter drop truncate merge", verb));
+        writes = writes
+            || words.first().is_some_and(|verb| {
+                wildcard::any("insert update delete create alter drop truncate merge", verb)
+            });
         match words[..] {
             ["begin"] | ["begin" | "start", "transaction", ..] => before_begin = Some(lost.clone()),
             ["commit", ..] => before_begin = None,

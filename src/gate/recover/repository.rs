@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Question;
 use super::walk::{Lost, Walker};
 use crate::disk::File;
-use crate::gate::effect::{Change, Effect};
+use crate::gate::effect::{Change, Effect, Reach};
 use crate::gate::git::{self, State};
 use crate::gate::names;
 use crate::gate::rule::Rule;
@@ -21,8 +21,23 @@ pub fn check<'a, 'p>(
     walker: &mut Walker,
 ) -> Vec<(Question<'a, 'p>, Rule, Lost)> {
     let paths: Vec<&Path> = questions.iter().map(|question| question.path).collect();
-    let others = questions.iter().any(|question| question.reach.untracked || question.reach.ignored);
-    let status = may_ask.then(|| git::status(root, &paths, others)).flatten();
+    let asks_for = |part: fn(&Reach) -> bool| questions.iter().any(|question| part(question.reach));
+    let ask = || match () {
+        () if !asks_for(|reach| reach.staged || reach.unstaged || reach.ignored) => {
+            git::untracked(root, &paths)
+        }
+        () => git::status(root, &paths, asks_for(|reach| reach.untracked || reach.ignored)),
+    };
+    // Where tracked files are likely to go, both questions are asked at once.
+    let is_source = |question: &Question<'_, '_>| {
+        may_hide_changes(question)
+            && !names::is_build_output(&question.path.file_name().unwrap_or_default().to_string_lossy())
+    };
+    let (status, hidden) = match () {
+        () if !may_ask => (None, Some(Vec::new())),
+        () if questions.iter().any(is_source) => git::beside_unwatched(root, &paths, ask),
+        () => (ask(), None),
+    };
     let entries: BTreeMap<PathBuf, State> = match &status {
         Some(entries) => entries.iter().cloned().collect(),
         None => [(root.into(), State::Untracked)].into(),
@@ -62,17 +77,14 @@ pub fn check<'a, 'p>(
         unsaved.files.append(&mut ignored.files);
         unsaved.is_partial |= ignored.is_partial;
         unsaved.has_repository |= ignored.has_repository;
-        if above.is_none()
-            && !matches!(question.act.effect, Effect::File { change: Change::Discard, .. })
-            && reach.unstaged
-        {
+        if above.is_none() && may_hide_changes(question) {
             tracked.push(losses.len());
         }
         losses.push((*question, rule, unsaved));
     }
-    // Asked only when the call might still pass: a list that is short of some files would not do then.
-    if !tracked.is_empty() && !losses.iter().any(|(_, _, lost)| lost.is_partial) {
-        let hidden: BTreeSet<_> = git::unwatched(root, &paths).into_iter().collect();
+    if !tracked.is_empty() {
+        let hidden: BTreeSet<_> =
+            hidden.unwrap_or_else(|| git::unwatched(root, &paths)).into_iter().collect();
         for at in tracked {
             let (question, _, lost) = &mut losses[at];
             for file in
@@ -84,6 +96,11 @@ pub fn check<'a, 'p>(
     }
     losses.retain(|(_, _, lost)| lost.is_something());
     losses
+}
+
+/// Git's own commands respect the files that it was told not to watch. Others do not.
+fn may_hide_changes(question: &Question<'_, '_>) -> bool {
+    question.reach.unstaged && !matches!(question.act.effect, Effect::File { change: Change::Discard, .. })
 }
 
 /// Whether `target`, at or below the ignored `entry`, is build output.
