@@ -15,7 +15,7 @@ const QUEUE: usize = 16;
 
 /// An archive that passes either mark is read through once without writing, so that one which
 /// breaks a limit later is refused before it fills the disk. Real packages pass neither.
-const SURVEY_MEMBERS: u64 = 8192;
+const SURVEY_NAMES: u64 = 8192;
 const SURVEY_RATIO: u64 = 20;
 const SURVEY_FLOOR_BYTES: u64 = 256 << 20;
 
@@ -65,12 +65,11 @@ impl VerifiedArchive {
         // The writer has failed when this does, and its error is the one reported.
         let send =
             |piece| pieces.send(piece).map_err(|_| Flaw::from(io::Error::from(io::ErrorKind::BrokenPipe)));
-        let (mut members, mut bytes, mut surveyed) = (0, 0, false);
+        let (mut bytes, mut surveyed) = (0, false);
         let plausible_bytes = SURVEY_FLOOR_BYTES.max(self.size() * SURVEY_RATIO);
         walk(input, |member, content| {
-            members += 1 + member.path.matches('/').count() as u64 / 8;
             bytes += member.size;
-            if !surveyed && (members > SURVEY_MEMBERS || bytes > plausible_bytes) {
+            if !surveyed && (member.names_so_far > SURVEY_NAMES || bytes > plausible_bytes) {
                 surveyed = true;
                 self.survey()?;
             }

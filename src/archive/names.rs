@@ -47,6 +47,11 @@ impl Names {
         self.entries.add(member, 0)
     }
 
+    /// How many files and folders the members so far stand for.
+    pub fn total(&self) -> u64 {
+        self.seen.len() as u64
+    }
+
     /// The path below the top directory; empty for that directory itself.
     pub fn admit(&mut self, raw: &[u8], is_folder: bool) -> Result<String, Flaw> {
         let lossy = String::from_utf8_lossy(raw);

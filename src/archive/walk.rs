@@ -21,6 +21,8 @@ pub struct Member {
     pub is_folder: bool,
     pub executable: bool,
     pub size: u64,
+    /// The files and folders that the archive has named so far, this one included.
+    pub names_so_far: u64,
 }
 
 /// Calls `visit` with each member and its content, of which it may read as much as it likes.
@@ -72,7 +74,7 @@ pub fn walk(
                 }
                 let executable = entry.header().mode().map_err(Flaw::from)? & 0o111 != 0;
                 let path = names.admit(&raw, is_folder)?;
-                visit(Member { path, is_folder, executable, size }, &mut entry)?;
+                visit(Member { path, is_folder, executable, size, names_so_far: names.total() }, &mut entry)?;
             }
             _ => {
                 return Err(

@@ -191,6 +191,8 @@ impl Client {
         } else if cause.contains("proxy authorization required") {
             // The tunnel's error type is private to the HTTP library.
             Error::ProxyDenied
+        } else if cause.contains("tunnel error: unsuccessful") {
+            Error::NoTunnel { url }
         } else if error.is_connect() {
             Error::Connect { url, cause, ignored_proxy }
         } else {

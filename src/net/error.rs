@@ -25,6 +25,8 @@ pub enum Error {
     Denied { url: String, status: StatusCode, had_token: bool },
     #[error("the proxy refused the credentials, or wants some")]
     ProxyDenied,
+    #[error("the proxy would not open a tunnel to {url}")]
+    NoTunnel { url: String },
     #[error("{url} answered {status}")]
     Status { url: String, status: StatusCode, retry_after: Option<Duration> },
     #[error("{url} answered with a web page, as a login portal or an error page would")]
@@ -49,7 +51,7 @@ impl Error {
     /// Whether the same request may work a moment later.
     pub(super) fn is_passing(&self) -> bool {
         match self {
-            Self::Connect { .. } | Self::Broken { .. } | Self::Stalled { .. } => true,
+            Self::Connect { .. } | Self::NoTunnel { .. } | Self::Broken { .. } | Self::Stalled { .. } => true,
             Self::Status { status, .. } => {
                 matches!(status.as_u16(), 408 | 425 | 429 | 500 | 502..=504 | 520..=524)
             }
@@ -88,6 +90,7 @@ impl Fault for Error {
             Self::Certificate { .. } | Self::Setup { .. } | Self::CaFile { .. } => {
                 "Name the file that has your certificate authority with `--ca-file PEM`."
             }
+            Self::NoTunnel { .. } => "Check the proxy's credentials, and that it allows this origin.",
             Self::WebPage { .. } => "Sign in to the network, or check the origin's URL, then try again.",
             Self::BadRedirect { .. } | Self::Encoding { .. } | Self::TooLarge { .. } | Self::Range { .. } => {
                 "Tell whoever runs that server, or name another with `--registry URL`."

@@ -8,3 +8,4 @@ mod support;
 
 mod gate;
 mod host;
+mod recipes;

@@ -27,11 +27,20 @@ pub fn shell(script: &str) -> String {
     Run::of(Command::new("sh").args(["-ec", script])).ok().stdout
 }
 
-/// Runs mainframe with `--json`, and gives its peak memory in megabytes.
-pub fn with_peak_memory(sandbox: &Sandbox, line: &str) -> (Run, u64) {
-    let run = Run::of(sandbox.wrapped(&["/usr/bin/time", "-f", "%M"], line).arg("--json"));
-    let kilobytes: u64 = run.stderr.lines().last().unwrap().parse().unwrap();
-    (run, kilobytes * 1024 / 1_000_000)
+#[derive(Debug)]
+pub struct Usage {
+    pub peak_megabytes: u64,
+    pub written_megabytes: u64,
+}
+
+/// Runs mainframe with `--json`, under GNU time.
+pub fn with_usage(sandbox: &Sandbox, line: &str) -> (Run, Usage) {
+    let run = Run::of(sandbox.wrapped(&["/usr/bin/time", "-f", "%M %O"], line).arg("--json"));
+    let (kibibytes, blocks) = run.stderr.lines().last().unwrap().split_once(' ').unwrap();
+    let megabytes = |count: &str, unit: u64| count.parse::<u64>().unwrap() * unit / 1_000_000;
+    let usage =
+        Usage { peak_megabytes: megabytes(kibibytes, 1024), written_megabytes: megabytes(blocks, 512) };
+    (run, usage)
 }
 
 /// Runs mainframe with `--json`, and gives the trace of the named system calls.

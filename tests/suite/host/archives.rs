@@ -1,7 +1,6 @@
 //! Odd archives extract like clean ones. Unsafe ones are refused by name and leave nothing.
 
 use std::io::Write;
-use std::time::{Duration, Instant};
 
 use mainframe::Code;
 use mainframe::archive::VerifiedArchive;
@@ -9,7 +8,7 @@ use mainframe::disk::Dir;
 use mainframe::platform::Platform;
 
 use crate::support::sandbox::snapshot;
-use crate::support::system::with_peak_memory;
+use crate::support::system::with_usage;
 use crate::support::tarball::{gzip, noise};
 use crate::support::{Release, Run, Sandbox, Tarball};
 
@@ -211,22 +210,25 @@ fn inflation_agrees_with_the_systems_gzip() {
     assert!((50..=60).contains(&refused), "{refused}");
 }
 
-/// Members of these sizes, full of one letter.
+/// Members of these sizes, full of one letter. It breaks off early in the last one.
 fn bomb(sizes: &[u64]) -> Vec<u8> {
-    let (mut encoder, letters) =
-        (flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast()), vec![b'a'; 1 << 20]);
-    encoder.write_all(&codex().files("package").0).unwrap();
+    // A flushed run of blocks stands alone, so it can be repeated without compressing it again.
+    let blocks = |bytes: &[u8]| {
+        let mut encoder = flate2::write::DeflateEncoder::new(Vec::new(), flate2::Compression::default());
+        encoder.write_all(bytes).and_then(|()| encoder.flush()).unwrap();
+        encoder.get_ref().clone()
+    };
+    let (mut archive, megabyte) = (gzip(b"")[..10].to_vec(), blocks(&vec![b'a'; 1 << 20]));
     for (index, &size) in sizes.iter().enumerate() {
-        encoder
-            .write_all(&Tarball::default().header(format!("package/big{index}"), b'0', 0o644, size).0)
-            .unwrap();
-        (0..size >> 20).for_each(|_| encoder.write_all(&letters).unwrap());
+        archive
+            .extend(blocks(&Tarball::default().header(format!("package/big{index}"), b'0', 0o644, size).0));
+        archive.extend(megabyte.repeat(if index + 1 < sizes.len() { size as usize >> 20 } else { 1 }));
     }
-    encoder.finish().unwrap()
+    archive
 }
 
 #[test]
-#[ignore = "needs GNU time, and builds archives of several gigabytes"]
+#[ignore = "needs GNU time"]
 fn archives_over_a_limit_are_refused_without_being_written_and_in_little_memory() {
     let many = |count: usize, name: &dyn Fn(usize) -> String| {
         (0..count)
@@ -235,7 +237,7 @@ fn archives_over_a_limit_are_refused_without_being_written_and_in_little_memory(
     };
     let padding = format!("{}/", "p".repeat(200)).repeat(19);
     for (archive, cause) in [
-        (bomb(&[3 << 30, 3 << 30, 3 << 30]), "`package/big2` puts the expanded size"),
+        (bomb(&[4 << 30, 1 << 20, 4 << 30]), "`package/big2` puts the expanded size"),
         (many(100_000, &|n| n.to_string()), "number of members"),
         (many(2500, &|n| format!("{padding}{n}")), "bytes in all paths"),
         (many(3000, &|n| format!("{n}/{}x", "a/".repeat(60))), "number of members"),
@@ -243,12 +245,9 @@ fn archives_over_a_limit_are_refused_without_being_written_and_in_little_memory(
         let (sandbox, release) = (Sandbox::new(), codex().with_archive(archive));
         sandbox.pin(&release);
         release.write_to(&sandbox.home);
-        let start = Instant::now();
-        let (run, megabytes) = with_peak_memory(&sandbox, "host install codex --package-dir . --yes");
+        let (run, usage) = with_usage(&sandbox, "host install codex --package-dir . --yes");
         run.refused_for("package-archive", cause);
-        // Not a speed test: the bound is far above the real time, and far below writing it all out.
-        assert!(megabytes < 100 && start.elapsed() < Duration::from_secs(60), "{cause}: {megabytes} MB");
-        eprintln!("{cause}: {megabytes} MB, {:?}", start.elapsed());
+        assert!(usage.peak_megabytes < 100 && usage.written_megabytes < 300, "{cause}: {usage:?}");
         sandbox.assert_no_debris();
     }
 }

@@ -173,7 +173,9 @@ fn verdaccio_with_a_token_works_through_a_real_proxy() {
         sandbox.env.insert("T".into(), token);
         sandbox
             .write(sandbox.config().join("config.toml"), config("proxy = 'http://me:wrong@127.0.0.1:8888'"));
-        assert!(!sandbox.json("host outdated gemini").refused("network-auth").contains("wrong"));
+        let words = sandbox.json("host outdated gemini").refused("network-transfer");
+        assert!(words.contains("proxy's credentials") && !words.contains("wrong"), "{words}");
+        sandbox.json("host outdated gemini --proxy http://127.0.0.1:8888").refused("network-auth");
         sandbox.write(
             sandbox.config().join("config.toml"),
             config("proxy = 'http://me:hunter2@127.0.0.1:8888'"),

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::published;
 use crate::support::registry::{Key, LONG_AGO};
-use crate::support::system::with_peak_memory;
+use crate::support::system::with_usage;
 use crate::support::{Registry, Release, Sandbox};
 
 const GEMINI: &str = "@google/gemini-cli";
@@ -136,8 +136,7 @@ fn a_30_mb_packument_resolves_within_150_mb() {
         }
         assert!(packument.to_string().len() > 30_000_000);
     });
-    let (run, megabytes) = with_peak_memory(&sandbox, "host pin gemini --yes");
+    let (run, usage) = with_usage(&sandbox, "host pin gemini --yes");
     assert_eq!(run.expect("pinned")["version"], "99.0.0");
-    eprintln!("{megabytes} MB");
-    assert!(megabytes < 150, "{megabytes} MB");
+    assert!(usage.peak_megabytes < 150, "{usage:?}");
 }

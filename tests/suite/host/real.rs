@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::support::registry::LONG_AGO;
 use crate::support::sandbox::snapshot;
-use crate::support::system::with_peak_memory;
+use crate::support::system::with_usage;
 use crate::support::{Registry, Release, Run, Sandbox, real};
 
 /// Each path with its content and whether it is a folder or an executable.
@@ -39,29 +39,40 @@ fn printed_version(sandbox: &Sandbox, host: &str) -> String {
 
 #[test]
 #[ignore = "needs root and npm"]
-fn every_host_installs_from_both_sources_and_runs() {
-    for (host, version) in real::HOSTS {
-        let (release, registry) = (real::release(host, version), Registry::start());
-        registry.publish(&release, LONG_AGO);
-        let (online, offline) = (Sandbox::using(&registry), Sandbox::new());
-        let (run, megabytes) = with_peak_memory(&online, &format!("host install {host} --download --yes"));
-        let downloaded = run.expect("installed");
-        assert!(downloaded["pinned_by"] == "shipped" && megabytes < 100, "{megabytes} MB");
-        assert_eq!(online.status(host)["pinned_by"], "user");
+fn the_native_hosts_install_and_run() {
+    real::HOSTS
+        .into_iter()
+        .filter(|(host, _)| *host != "gemini")
+        .for_each(installs_from_both_sources_and_runs);
+}
 
-        let folder = online.root.join("packages");
-        online.json(&format!("host fetch {host} --to {}", folder.display())).expect("fetched");
-        let copied = offline.json(&format!("host install {host} --package-dir {} --yes", folder.display()));
-        assert_eq!(copied.expect("installed")["bundle_id"], downloaded["bundle_id"]);
+#[test]
+#[ignore = "needs root and npm"]
+fn gemini_installs_and_runs() {
+    installs_from_both_sources_and_runs(real::HOSTS[3]);
+}
 
-        let mut expected = contents_by_tar(&online, &folder.join(release.packed_name()));
-        expected.get_mut(Path::new(&release.entry_point)).unwrap().0 = true;
-        for home in [&online, &offline] {
-            assert_eq!(home.state(host), format!("{version} ready"));
-            assert_eq!(contents(&home.payload(host)), expected);
-        }
-        assert!(printed_version(&offline, host).contains(version), "{host}");
+fn installs_from_both_sources_and_runs((host, version): (&str, &str)) {
+    let (release, registry) = (real::release(host, version), Registry::start());
+    registry.publish(&release, LONG_AGO);
+    let (online, offline) = (Sandbox::using(&registry), Sandbox::new());
+    let (run, usage) = with_usage(&online, &format!("host install {host} --download --yes"));
+    let downloaded = run.expect("installed");
+    assert!(downloaded["pinned_by"] == "shipped" && usage.peak_megabytes < 100, "{usage:?}");
+    assert_eq!(online.status(host)["pinned_by"], "user");
+
+    let folder = online.root.join("packages");
+    online.json(&format!("host fetch {host} --to {}", folder.display())).expect("fetched");
+    let copied = offline.json(&format!("host install {host} --package-dir {} --yes", folder.display()));
+    assert_eq!(copied.expect("installed")["bundle_id"], downloaded["bundle_id"]);
+
+    let mut expected = contents_by_tar(&online, &folder.join(release.packed_name()));
+    expected.get_mut(Path::new(&release.entry_point)).unwrap().0 = true;
+    for home in [&online, &offline] {
+        assert_eq!(home.state(host), format!("{version} ready"));
+        assert_eq!(contents(&home.payload(host)), expected);
     }
+    assert!(printed_version(&offline, host).contains(version), "{host}");
 }
 
 #[test]

@@ -137,8 +137,8 @@ fn with_a_wrong_sri_the_extractor_is_never_entered() {
     let (release, registry, sandbox) = served();
     let other = release.with(|tarball| tarball.file("package/extra", ""));
     registry.serve_file(&release.url_path(), other.archive.to_vec());
-    other.write_to(&sandbox.home);
-    for command in [DOWNLOAD, "host install codex --package-dir . --yes"] {
+    other.write_to(&sandbox.root);
+    for command in [DOWNLOAD, "host install codex --package-dir .. --yes"] {
         let (run, trace) = with_trace(&sandbox, "mkdirat", command);
         run.refused_for("package-integrity", &other.sri());
         assert!(!trace.contains("\"payload\""), "{trace}");
