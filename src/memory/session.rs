@@ -141,6 +141,8 @@ impl Root {
         for name in self.dir.list()? {
             let digits = name.to_str().and_then(|name| name.strip_prefix(TRASH));
             if digits.is_some_and(|digits| is_lower_hex(digits, TRASH_DIGITS)) {
+                // A killed run may not have synced its rename, and a power cut would undo it.
+                self.dir.sync()?;
                 self.dir.remove_tree(name)?;
             }
         }
