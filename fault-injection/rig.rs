@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::StatVfsMountFlags;
 
-use crate::oracle::{Claim, Oracle, Side, Unsynced, Verdict, state};
+use crate::oracle::state::shape;
+use crate::oracle::summary::summary;
+use crate::oracle::{Claim, Oracle, Side, Unsynced, Verdict};
 use crate::scenarios::{Repeat, Scenario, Stage};
-use crate::support::Sandbox;
 use crate::tracer::{Order, Point, Step, Trace, trace};
 use crate::tree::{Fingerprint, Tree};
 
@@ -43,15 +44,15 @@ pub fn scratch() -> PathBuf {
 
 impl Rig {
     pub fn new(scenario: &'static Scenario, parent: &Path) -> Self {
-        let mut stage = Stage { sandbox: Sandbox::inside(parent), registry: None };
+        let mut stage = Stage::inside(parent);
         let command = (scenario.prepare)(&mut stage);
         let old = Tree::read(&stage.sandbox.home);
         let clean = run(&stage, &command, |_| Order::Proceed);
         clean.run.ok();
         let new = Tree::read(&stage.sandbox.home);
-        let words = [&old, &new].map(|tree| state::summary(tree).join(", "));
+        let words = [&old, &new].map(|tree| summary(tree).join(", "));
         assert_eq!(words, [scenario.old, scenario.new], "{}", scenario.name);
-        let oracle = Oracle::new(&old, &new, scenario.commit);
+        let oracle = Oracle::new(&old, &new, scenario);
         Self { scenario, oracle, steps: clean.steps, stage, command, old }
     }
 
@@ -106,14 +107,20 @@ impl Trial<'_> {
 
     /// Whether running the command again would be a new request, and no retry.
     pub fn is_over(&self) -> bool {
-        self.rig.scenario.repeat == Repeat::Toggles && self.reported
+        match self.rig.scenario.repeat {
+            Repeat::Nothing => false,
+            Repeat::Toggles => self.reported,
+            Repeat::Adds => self.side == Side::New,
+        }
     }
 
     /// Runs the command again, which must finish the work. `watch` is called before each step.
     pub fn retry(&mut self, mut watch: impl FnMut(&Step)) -> Verdict {
         let mut attempt = || {
-            if self.is_over() {
-                return self.toggle_back();
+            match self.rig.scenario.repeat {
+                Repeat::Toggles if self.is_over() => return self.toggle_back(),
+                Repeat::Adds if self.is_over() => return self.rig.oracle.finished(&self.tree),
+                _ => {}
             }
             let trace = self.run(|step| {
                 watch(step);
@@ -141,6 +148,6 @@ impl Trial<'_> {
 
     /// Equal for two trials from which everything would go on alike.
     pub fn identity(&self) -> (Fingerprint, Vec<String>, bool) {
-        (self.tree.shape(), self.unsynced.at_risk(), self.is_over())
+        (shape(&self.tree), self.unsynced.at_risk(), self.is_over())
     }
 }

@@ -5,8 +5,6 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 use crate::support::sandbox::set_mode;
 use crate::tracer::FORKS;
 
@@ -89,14 +87,6 @@ impl Tree {
         }
         hasher.finalize()
     }
-
-    /// The same for two trees that differ only in random names, inode numbers and times.
-    pub fn shape(&self) -> Fingerprint {
-        let shape = |(path, node): (&String, &Node)| *node.fingerprint(&mask(path), mask_record).as_bytes();
-        let mut shapes: Vec<_> = self.0.iter().map(shape).collect();
-        shapes.sort_unstable();
-        blake3::hash(shapes.as_flattened())
-    }
 }
 
 impl Node {
@@ -110,7 +100,7 @@ impl Node {
         Some(Self { mode: metadata.mode() & 0o7777, content })
     }
 
-    pub fn fingerprint(&self, name: &str, prepare: fn(&[u8]) -> Vec<u8>) -> Fingerprint {
+    pub fn fingerprint(&self, name: &str, prepare: impl Fn(&[u8]) -> Vec<u8>) -> Fingerprint {
         let (kind, bytes) = match &self.content {
             Content::Folder => ("folder", Vec::new()),
             Content::File(bytes) => ("file", prepare(bytes)),
@@ -147,20 +137,4 @@ pub fn mask(text: &str) -> String {
         }
     }
     masked + &text[copied..]
-}
-
-/// A JSON record without the identities of the files that it names. Anything else is kept as it is.
-pub fn mask_record(bytes: &[u8]) -> Vec<u8> {
-    fn forget(value: &mut Value) {
-        if value.get("inode").is_some() {
-            *value = Value::Null;
-        }
-        value.as_object_mut().into_iter().flat_map(|fields| fields.values_mut()).for_each(forget);
-    }
-    let names_files = std::str::from_utf8(bytes).is_ok_and(|text| text.contains("\"inode\""));
-    let Some(Ok(mut record)) = names_files.then(|| serde_json::from_slice(bytes)) else {
-        return bytes.into();
-    };
-    forget(&mut record);
-    mask(&record.to_string()).into()
 }

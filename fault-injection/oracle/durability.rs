@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::layout::{Role, role};
+use super::layout::{Role, is_trash, role};
 use super::{Commit, Verdict};
 use crate::tracer::{Effect, Step};
 use crate::tree::mask;
@@ -61,7 +61,7 @@ impl Unsynced {
                 _ => changed.rsplit_once('/').map_or("", |(folder, _)| folder) != path,
             }),
             Effect::Delete => {
-                if path.contains("/trash/") {
+                if is_trash(&path) {
                     self.require(&step.point, |_, change| change == Change::Discarded)?;
                 }
                 self.changes.retain(|(changed, _)| below(changed, &path).is_none());

@@ -3,6 +3,7 @@
 use crate::tracer::NAMELESS_FILE;
 
 pub const DATA: &str = ".local/share/mainframe";
+const MEMORY: &str = ".local/state/mainframe/memory/";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -16,22 +17,35 @@ pub enum Role {
     Slot,
     /// Judged with the generation or slot that it is in.
     Inside,
+    /// A memory's entries.
+    Log,
     Other,
 }
 
 pub fn role(path: &str) -> Role {
     let name = path.rsplit('/').next().unwrap_or(path);
     let in_data = path.strip_prefix(DATA).and_then(|rest| rest.strip_prefix('/')).unwrap_or_default();
+    let in_memory = path.starts_with(MEMORY);
     match in_data.split_once('/') {
-        Some(("staging" | "trash", _)) => Role::Debris,
+        _ if is_trash(path) => Role::Debris,
+        Some(("staging", _)) => Role::Debris,
         Some(("store" | "quarantine", rest)) if rest.contains('/') => Role::Inside,
         Some(("store", _)) => Role::Generation,
         Some(("quarantine", _)) => Role::Slot,
         _ if name == NAMELESS_FILE || (name.starts_with('.') && name.ends_with(".new")) => Role::Debris,
         Some(("roots" | "restored", _)) => Role::Bookkeeping,
         _ if in_data == "lifecycle.lock" => Role::Mutex,
+        _ if in_memory && name == "log" => Role::Log,
+        _ if in_memory && name == "lock" => Role::Mutex,
+        _ if in_memory && name == "session.json" => Role::Bookkeeping,
         _ => Role::Other,
     }
+}
+
+/// Where a tree is renamed to before it is deleted.
+pub fn is_trash(path: &str) -> bool {
+    let is_in = |top: &str, start: &str| path.strip_prefix(top).is_some_and(|rest| rest.starts_with(start));
+    is_in(DATA, "/trash/") || is_in(MEMORY, ".deleted-")
 }
 
 /// Where a repair keeps the damaged copy between the exchange and the move to quarantine.

@@ -3,12 +3,15 @@
 
 mod durability;
 pub mod layout;
+pub mod records;
 pub mod state;
+pub mod summary;
 
 pub use durability::Unsynced;
 use serde_json::Value;
 use state::{Parts, State, differences};
 
+use crate::scenarios::Scenario;
 use crate::support::Run;
 use crate::tree::Tree;
 
@@ -26,7 +29,7 @@ pub enum Side {
 pub enum Commit {
     /// Every part changes at one instant.
     AllAtOnce,
-    /// The part whose path ends so decides. What the new state adds may come before it, and what
+    /// The part whose path contains this decides. What the new state adds may come before it, and what
     /// only the old state needs may go after it.
     At(&'static str),
     /// The parts do not depend on each other. The state is new once all of them are.
@@ -36,7 +39,7 @@ pub enum Commit {
 pub struct Oracle {
     old: State,
     new: State,
-    commit: Commit,
+    scenario: &'static Scenario,
 }
 
 /// What a command said of itself.
@@ -62,10 +65,10 @@ impl Claim {
 }
 
 impl Oracle {
-    pub fn new(old: &Tree, new: &Tree, commit: Commit) -> Self {
+    pub fn new(old: &Tree, new: &Tree, scenario: &'static Scenario) -> Self {
         let (old, new) = (State::of(old), State::of(new));
         assert!(old.parts != new.parts, "the scenario changes nothing");
-        Self { old, new, commit }
+        Self { old, new, scenario }
     }
 
     /// The damaged copy that a repair has parked counts as being in quarantine.
@@ -83,13 +86,13 @@ impl Oracle {
             return Err(format!("{name} is neither old nor new"));
         }
         let mixed = || format!("the state is mixed: {not_old:?} changed, and {not_new:?} did not");
-        match self.commit {
+        match self.scenario.commit {
             _ if not_new.is_empty() => Ok(Side::New),
             _ if not_old.is_empty() => Ok(Side::Old),
             Commit::AllAtOnce => Err(mixed()),
             Commit::PartByPart => Ok(Side::Old),
             Commit::At(decider) => {
-                let (side, strays, whole) = match not_old.iter().any(|name| name.ends_with(decider)) {
+                let (side, strays, whole) = match not_old.iter().any(|name| name.contains(decider)) {
                     true => (Side::New, &not_new, &self.new.parts),
                     false => (Side::Old, &not_old, &self.old.parts),
                 };
@@ -106,7 +109,8 @@ impl Oracle {
         }
         let (Claim::Success(report) | Claim::Failure(report)) = claim else { return Ok(side) };
         let (before, after) = (self.parts(before), self.parts(after));
-        let changed = differences(&before, &after);
+        let mut changed = differences(&before, &after);
+        changed.retain(|name| self.scenario.uncounted.is_none_or(|end| !name.ends_with(end)));
         let is_true = match (report["mutation_state"].as_str(), report["changed"].as_bool()) {
             (Some("unchanged"), Some(false)) => changed.is_empty(),
             (Some("changed"), Some(true)) => !changed.is_empty(),

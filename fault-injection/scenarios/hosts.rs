@@ -2,8 +2,10 @@
 
 use super::{DEFAULT, Repeat, Scenario, Stage, mainframe};
 use crate::oracle::Commit;
-use crate::support::sandbox::tamper;
+use crate::rig::scratch;
+use crate::support::sandbox::{executable, tamper};
 use crate::support::{Registry, Release};
+use crate::tree::{Content, Node, Tree};
 
 const HOST: &str = "claude-code";
 
@@ -29,6 +31,18 @@ pub const SCENARIOS: &[Scenario] = &[
         },
         old: "pin claude-code 1.0.0",
         new: "pin claude-code 1.0.0, store claude-code 1.0.0",
+        ..DEFAULT
+    },
+    Scenario {
+        name: "install of the shipped pin",
+        prepare: |stage| {
+            let mut command = mainframe(&format!("host install {HOST} {} --yes", stage.folder("1.0.0")));
+            command[0] = stage.ship(&Release::new(HOST, "1.0.0"));
+            command
+        },
+        new: "pin claude-code 1.0.0, store claude-code 1.0.0",
+        commit: Commit::At("/store/"),
+        uncounted: Some("mainframe.lock"),
         ..DEFAULT
     },
     Scenario {
@@ -154,6 +168,19 @@ impl Stage {
         let folder = self.sandbox.root.join(version);
         Release::new(HOST, version).write_to(&folder);
         format!("--package-dir {}", folder.display())
+    }
+
+    /// A copy of the executable whose shipped lock has been overwritten with that of `release`.
+    fn ship(&mut self, release: &Release) -> String {
+        let shipped = include_str!("../../lock/mainframe.lock");
+        let lock = format!("{:\n<1$}", release.lock(), shipped.len());
+        let mut bytes = std::fs::read(executable("mainframe")).unwrap();
+        let start = memchr::memmem::find(&bytes, shipped.as_bytes()).unwrap();
+        bytes[start..][..lock.len()].copy_from_slice(lock.as_bytes());
+        let folder = self.programs.insert(tempfile::tempdir_in(scratch()).unwrap()).path();
+        Tree([("mainframe".into(), Node { mode: 0o700, content: Content::File(bytes) })].into())
+            .write(folder);
+        folder.join("mainframe").display().to_string()
     }
 
     fn serve(&mut self, version: &str) -> Release {

@@ -1,6 +1,7 @@
 //! The one table of scenarios, which every kind of fault is applied to.
 
 mod hosts;
+mod memory;
 
 use crate::oracle::Commit;
 use crate::support::{Registry, Sandbox};
@@ -15,6 +16,8 @@ pub struct Scenario {
     pub old: &'static str,
     pub new: &'static str,
     pub commit: Commit,
+    /// A part that `mutation_state` does not count here, by the end of its path.
+    pub uncounted: Option<&'static str>,
     pub repeat: Repeat,
     /// Whether it must succeed on a disk that has no free block.
     pub needs_no_space: bool,
@@ -28,6 +31,8 @@ pub enum Repeat {
     Nothing,
     /// Nothing until it has printed its success. After that it goes back.
     Toggles,
+    /// It adds its entry a second time.
+    Adds,
 }
 
 const DEFAULT: Scenario = Scenario {
@@ -36,19 +41,27 @@ const DEFAULT: Scenario = Scenario {
     old: "",
     new: "",
     commit: Commit::AllAtOnce,
+    uncounted: None,
     repeat: Repeat::Nothing,
     needs_no_space: false,
     is_quick: false,
 };
 
-/// A home folder, and the server that its config names.
+/// A home folder, and what its scenario needs outside it.
 pub struct Stage {
     pub sandbox: Sandbox,
-    pub registry: Option<Registry>,
+    registry: Option<Registry>,
+    programs: Option<tempfile::TempDir>,
+}
+
+impl Stage {
+    pub fn inside(parent: &std::path::Path) -> Self {
+        Self { sandbox: Sandbox::inside(parent), registry: None, programs: None }
+    }
 }
 
 fn table() -> impl Iterator<Item = &'static Scenario> {
-    hosts::SCENARIOS.iter()
+    [hosts::SCENARIOS, memory::SCENARIOS].into_iter().flatten()
 }
 
 /// All of them, or those whose names contain `FAULT_SCENARIO`.

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::{Tally, sweep};
 use crate::oracle::Verdict;
+use crate::oracle::state::shape;
 use crate::rig::{Rig, scratch};
 use crate::scenarios;
 use crate::tracer::Point;
@@ -73,7 +74,7 @@ impl<'a> Search<'a> {
         points.iter().try_for_each(|point| trial.kill_at(point))?;
         if self.retried.insert(trial.identity()) {
             trial.retry(|step| {
-                recovery.extend(watch.then(|| (step.point.clone(), Tree::read(self.rig.home()).shape())));
+                recovery.extend(watch.then(|| (step.point.clone(), shape(&Tree::read(self.rig.home())))));
             })?;
         }
         Ok(recovery)

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Tally, sweep};
+use crate::oracle::state::shape;
 use crate::oracle::{Claim, Verdict};
 use crate::rig::{Rig, Trial};
 use crate::scenarios::{self, Scenario};
@@ -91,7 +92,7 @@ impl<'a> Cuts<'a> {
     fn kill_retry_and_cut(&mut self, point: &Point) -> Verdict<Option<()>> {
         let mut trial = self.reset();
         trial.judge(&self.run_to(Some(point), || ())?)?;
-        if trial.is_over() || !self.killed.insert(trial.tree.shape()) {
+        if trial.is_over() || !self.killed.insert(shape(&trial.tree)) {
             return Ok(None);
         }
         let retry = self.run_to(None, || self.volume.cut_power())?;

@@ -1,4 +1,4 @@
-//! Eight processes at a time work on one store for a minute, and a third of them are killed.
+//! Eight processes at a time work on one store for a minute, and are killed at random.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -8,12 +8,14 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 
+use super::{run_at_risk, seeded};
 use crate::oracle::Claim;
 use crate::oracle::layout::{Role, role};
-use crate::oracle::state::{self, State};
+use crate::oracle::records::pins;
+use crate::oracle::state::State;
+use crate::oracle::summary::{payload, summary};
 use crate::rig::scratch;
 use crate::support::{Release, Sandbox};
-use crate::tracer::{Order, trace};
 use crate::tree::Tree;
 
 const WORKERS: usize = 8;
@@ -40,9 +42,7 @@ struct Store {
 #[test]
 #[ignore = "needs a minute"]
 fn eight_processes_with_random_kills_corrupt_nothing_and_lose_no_pin() {
-    let seed = std::env::var("FAULT_SEED").map_or_else(|_| fastrand::u64(..), |seed| seed.parse().unwrap());
-    println!("stress: FAULT_SEED={seed}");
-    let (store, mut random, start) = (&Store::new(), Rng::with_seed(seed), Instant::now());
+    let (store, mut random, start) = (&Store::new(), seeded("store stress"), Instant::now());
     let goes_on = || start.elapsed() < DURATION && !store.has_failed.load(Ordering::Relaxed);
     std::thread::scope(|scope| {
         for number in 0..WORKERS {
@@ -66,12 +66,12 @@ fn eight_processes_with_random_kills_corrupt_nothing_and_lose_no_pin() {
     }
     store.sandbox.json("host prune --quarantine --yes").ok();
     let tree = store.inspect();
-    let (summary, pins) = (state::summary(&tree), store.pins());
+    let (summary, pins) = (summary(&tree), store.pins());
     assert!(pins.iter().all(|(host, version)| summary.contains(&format!("store {host} {version}"))));
     assert!(summary.len() <= 3 * HOSTS.len(), "more than a pin and two generations each: {summary:?}");
     assert_eq!(State::of(&tree).debris, [""; 0]);
     let results = store.results.lock().unwrap();
-    println!("stress: {} commands: {results:?}", results.values().sum::<usize>());
+    println!("store stress: {} commands: {results:?}", results.values().sum::<usize>());
     for result in ["installed", "removed", "restored", "updated", "pruned", "killed"] {
         assert!(results.contains_key(result), "nothing was {result}");
     }
@@ -102,7 +102,7 @@ impl Store {
     }
 
     fn pins(&self) -> BTreeMap<String, String> {
-        state::pins(&fs::read(self.sandbox.user_lock()).unwrap())
+        pins(&fs::read(self.sandbox.user_lock()).unwrap())
     }
 
     /// Reads the store under its own lock, so that no name changes meanwhile.
@@ -112,10 +112,10 @@ impl Store {
         let (tree, pins) = (Tree::read(&self.sandbox.home), self.pins());
         lock.unlock().unwrap();
         for path in tree.0.keys().filter(|path| matches!(role(path), Role::Generation | Role::Slot)) {
-            assert_ne!(state::payload(&tree, path), "damaged", "{path}");
+            assert_ne!(payload(&tree, path), "damaged", "{path}");
         }
         assert!(pins.keys().eq(HOSTS), "a pin is lost: {pins:?}");
-        let summary = state::summary(&tree);
+        let summary = summary(&tree);
         for host in KEPT {
             assert!(summary.contains(&format!("store {host} {}", pins[host])), "{host} is gone: {summary:?}");
         }
@@ -171,11 +171,7 @@ impl Worker<'_> {
     fn run(&mut self, line: &str) -> Claim {
         // Short commands have few steps, so early kills are the likelier.
         let longest = self.random.choice([8, 30, 80]).unwrap();
-        let (mut steps, fatal) = (0.., self.random.bool().then(|| self.random.usize(..longest)));
-        let sandbox = &self.store.sandbox;
-        let trace = trace(sandbox.command(&format!("{line} --json")), &sandbox.home, |_| {
-            if steps.next() == fatal { Order::Kill } else { Order::Proceed }
-        });
+        let trace = run_at_risk(&self.store.sandbox, line, &mut self.random, longest);
         let claim = Claim::of(&trace.run);
         let result = match &claim {
             _ if trace.was_killed => Some("killed"),
