@@ -39,6 +39,8 @@ pub enum Event<'a> {
         pause: std::time::Duration,
     },
     Unpacking,
+    /// Something that the user must see now, in case no report follows.
+    Notice(&'a str),
 }
 
 pub struct Activity {

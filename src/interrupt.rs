@@ -43,3 +43,11 @@ pub fn check() -> Result<(), Interrupted> {
         signal => Err(Interrupted { signal: signal as u8 }),
     }
 }
+
+/// Runs clean-up that a signal received so far must not cut short. That signal counts again afterwards.
+pub fn deferred<T>(clean_up: impl FnOnce() -> T) -> T {
+    let signal = RECEIVED.swap(0, Ordering::Relaxed);
+    let outcome = clean_up();
+    RECEIVED.fetch_max(signal, Ordering::Relaxed);
+    outcome
+}

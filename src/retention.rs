@@ -49,9 +49,10 @@ pub fn size(bytes: u64) -> String {
     indicatif::DecimalBytes(bytes).to_string()
 }
 
-fn needs(folders: &Folders, store: &Store) -> Result<Needs> {
+pub fn needs(folders: &Folders, store: &Store) -> Result<Needs> {
     let mut needs = Needs::default();
     host::roots::add_needs(&mut needs, folders, store, &Host::ALL)?;
+    crate::release::roots::add_needs(&mut needs, store)?;
     Ok(needs)
 }
 

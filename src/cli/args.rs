@@ -7,6 +7,7 @@ use clap::{Args, Parser, Subcommand};
 
 use super::gate::{GateCommand, HookArgs};
 use super::host_args::HostCommand;
+use super::release::{ReleaseCommand, Uninstall, Upgrade};
 use crate::config::Flags;
 use crate::operation::Mode;
 
@@ -38,6 +39,22 @@ pub enum Command {
     /// Judge one tool call from stdin, as a hook that you registered yourself
     #[command(after_help = "Example:\n  mainframe agent-hook --format claude --print-config")]
     AgentHook(HookArgs),
+    /// Switch mainframe itself to another release, or back
+    #[command(after_help = "Example:\n  mainframe upgrade --version 1.2.3 --yes")]
+    Upgrade(Upgrade),
+    /// Delete mainframe and the hosts that it installed, and keep your data
+    #[command(after_help = "Example:\n  mainframe uninstall --dry-run")]
+    Uninstall(Uninstall),
+    /// Check the installation, the store, the hosts and your settings
+    #[command(after_help = "Example:\n  mainframe doctor")]
+    Doctor {
+        /// Check only this release's files, and that it can read what is stored
+        #[arg(long = "self")]
+        only_self: bool,
+    },
+    /// Make a release of mainframe itself
+    #[command(subcommand, after_help = "Example:\n  mainframe release pack --out dist")]
+    Release(ReleaseCommand),
     /// Print mainframe's version
     #[command(after_help = "Example:\n  mainframe version --json")]
     Version,

@@ -8,7 +8,7 @@ use super::output::Output;
 use super::progress::Progress;
 use crate::activity::Activity;
 use crate::operation::{Mode, Refusal, Step};
-use crate::{Result, interrupt, parallel};
+use crate::{Result, interrupt, parallel, release};
 
 /// For a command that is about no host in particular.
 pub fn drive_one<'a>(output: &Output, mode: Mode, look: impl Fn(&Activity) -> Result<Step<'a>> + Sync) {
@@ -21,6 +21,31 @@ pub fn drive<'a, T: Sync>(
     mode: Mode,
     subjects: Vec<(Option<&'static str>, T)>,
     look: impl Fn(&T, &Activity) -> Result<Step<'a>> + Sync,
+) {
+    take_steps(output, mode, subjects, look, recover_first);
+}
+
+/// For the commands that see to an unfinished upgrade themselves, and report it as their own change.
+pub fn drive_release<'a>(output: &Output, mode: Mode, look: impl Fn(&Activity) -> Result<Step<'a>> + Sync) {
+    take_steps(output, mode, vec![(None, ())], |(), activity| look(activity), |_, _| ());
+}
+
+/// No other change depends on the release, so a recovery that fails stops nothing.
+fn recover_first(output: &Output, activity: &Activity) {
+    match release::recover::if_pending(activity) {
+        Ok(done) => done.iter().for_each(|line| output.aside(line)),
+        Err(error) => {
+            output.aside(&format!("warning: an upgrade is unfinished: {error}. {}", error.suggestion()))
+        }
+    }
+}
+
+fn take_steps<'a, T: Sync>(
+    output: &Output,
+    mode: Mode,
+    subjects: Vec<(Option<&'static str>, T)>,
+    look: impl Fn(&T, &Activity) -> Result<Step<'a>> + Sync,
+    on_consent: fn(&Output, &Activity),
 ) {
     let progress = Progress::new();
     let activities: Vec<Activity> = subjects.iter().map(|(host, _)| progress.activity(*host)).collect();
@@ -35,6 +60,9 @@ pub fn drive<'a, T: Sync>(
         }
     }
     let is_declined = mode == Mode::Ask && !plans.is_empty() && !ask(output, &plans);
+    if mode == Mode::Yes || (mode == Mode::Ask && !plans.is_empty() && !is_declined) {
+        on_consent(output, &progress.activity(None));
+    }
 
     let jobs: Vec<_> = steps.into_iter().zip(&activities).collect();
     let outcomes = parallel::map(jobs, subjects.len(), |(step, activity)| match step? {

@@ -8,6 +8,7 @@ use crate::Result;
 use crate::host::install::repair_command;
 use crate::host::status::{self, ManagedState, Status};
 use crate::host::{Context, Host, PinnedBy, Source};
+use crate::release::Journal;
 use crate::retention::{self, Entry};
 
 /// Text shows this many problems for each host; JSON has them all.
@@ -40,6 +41,10 @@ pub fn status(
         if (is_expected && !is_ready) || (managed == ManagedState::Corrupt && runtime != Runtime::System) {
             output.set_exit_status(1);
         }
+    }
+    if check && context.store()?.map_or(Ok(false), |store| Journal::is_pending(&store))? {
+        output.aside("an upgrade of mainframe is unfinished; run `mainframe upgrade --recover --yes`");
+        output.set_exit_status(1);
     }
     crate::interrupt::check()?;
     output.document(&statuses, || describe(&statuses.hosts));

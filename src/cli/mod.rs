@@ -1,6 +1,7 @@
 //! Arguments, prompts, progress, text and JSON. The only code that prints.
 
 mod args;
+mod doctor;
 mod driver;
 mod gate;
 mod host;
@@ -11,6 +12,7 @@ mod memory_args;
 mod memory_read;
 mod output;
 mod progress;
+mod release;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -48,6 +50,10 @@ fn run(command: Command, output: &Output) -> Result<()> {
         Command::Awm(arguments) => memory::run(arguments, output),
         Command::Gate(command) => gate::run(command, output),
         Command::AgentHook(args) => gate::agent_hook(args, output),
+        Command::Release(command) => command.run(output),
+        Command::Upgrade(command) => command.run(output),
+        Command::Uninstall(command) => command.run(output),
+        Command::Doctor { only_self } => doctor::run(only_self, output),
         Command::Version => {
             let fields = serde_json::json!({ "version": VERSION, "platform": Platform::current() });
             output.document(&fields, || vec![format!("mainframe {VERSION}")]);

@@ -33,6 +33,7 @@ impl Progress {
                 Event::Waiting(resource) => {
                     say(format!("waiting for another mainframe process to release {resource}"))
                 }
+                Event::Notice(line) => say(line.into()),
                 _ if bars.is_hidden() => {}
                 Event::Retrying { cause, pause } => say(format!("{cause}; trying again in {pause:.1?}")),
                 Event::Transferred { bytes, total } => {

@@ -118,6 +118,12 @@ impl Dir {
         Ok(mount.f_flag.contains(flag))
     }
 
+    /// What this user may still write on the folder's file system.
+    pub fn free_bytes(&self) -> Result<u64> {
+        let mount = fs::fstatvfs(&self.fd).map_err(|cause| Error::io("inspect", &self.path, cause))?;
+        Ok(mount.f_bavail.saturating_mul(mount.f_frsize))
+    }
+
     pub fn stat(&self, name: impl AsRef<OsStr>) -> Result<Stat> {
         let name = name.as_ref();
         let raw = fs::statat(&self.fd, name, AtFlags::SYMLINK_NOFOLLOW);

@@ -132,6 +132,11 @@ pub fn forget_abandoned(lifecycle: &Lifecycle<'_>) -> Result<()> {
     Ok(abandoned.map(|(name, ..)| name).try_for_each(|name| roots.remove_file(name))?)
 }
 
+/// The project locks that have used the store.
+pub fn project_locks(store: &Store) -> Result<Vec<PathBuf>> {
+    Ok(projects(store)?.into_iter().map(|(_, lock, _)| lock).collect())
+}
+
 fn projects(store: &Store) -> Result<Vec<(String, PathBuf, Root)>> {
     let names = store.folder(ROOTS)?.map(|roots| roots.list()).transpose()?.unwrap_or_default();
     let mut found = Vec::new();

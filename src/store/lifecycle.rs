@@ -8,7 +8,7 @@ use crate::Result;
 use crate::activity::{Activity, Event};
 use crate::disk::{self, Access, Dir, File, Kind, Optional, PRIVATE_DIR};
 
-const LOCK: &str = "lifecycle.lock";
+pub(super) const LOCK: &str = "lifecycle.lock";
 
 /// Proof that this thread alone may change the store. Never hold it through a download or a prompt.
 #[must_use]
@@ -133,6 +133,11 @@ impl Store {
         if self.is_in_use(name)? {
             return Err(Error::InUse { name: name.clone() }.into());
         }
+        self.refuse_newer(name)
+    }
+
+    /// Fails if a newer mainframe wrote the generation. Reads only its receipt.
+    pub fn refuse_newer(&self, name: &GenerationName) -> Result<()> {
         let Some(generations) = self.folder(GENERATIONS)? else { return Ok(()) };
         match open_generation(&generations, name.as_ref()).optional()? {
             Some(Ok(folder)) => Receipt::refuse_newer(&folder),

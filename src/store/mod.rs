@@ -4,6 +4,7 @@
 //! made under the [`Lifecycle`] lock.
 
 mod audit;
+mod dismantle;
 mod error;
 mod generation;
 mod hashing;

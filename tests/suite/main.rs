@@ -9,3 +9,4 @@ mod support;
 mod gate;
 mod host;
 mod recipes;
+mod release;

@@ -5,6 +5,7 @@
 pub mod packages;
 pub mod real;
 pub mod registry;
+pub mod releases;
 pub mod sandbox;
 pub mod system;
 pub mod tarball;
