@@ -70,7 +70,8 @@ fn assert_settled_at(sandbox: &Sandbox, release: &Packed) {
 
 /// A release that, once armed, kills whoever first checks its health after the swap.
 fn deadly(digit: u8, afterwards: &str) -> Packed {
-    let armed = r#"rm "$HOME/../armed" 2>/dev/null"#;
+    // Tests add `--json`, so a bare `version` comes from the health check and never from this process.
+    let armed = r#"[ "$*" = version ] && rm "$HOME/../armed" 2>/dev/null"#;
     Contents::with_prelude(
         digit,
         &format!("if {AFTER_SWAP}; then {armed} && kill -KILL $PPID; {afterwards}\nfi"),
