@@ -18,8 +18,7 @@ pub fn essence(path: &str, bytes: &[u8]) -> Vec<u8> {
         let torn = if bytes.last().is_some_and(|last| *last != b'\n') { "torn" } else { "" };
         return format!("{:?}{torn}", entries(bytes)).into();
     }
-    let is_record =
-        [".json", ".json.new"].iter().any(|end| path.ends_with(end)) && !path.contains("/payload/");
+    let is_record = bytes.starts_with(b"{") && !path.contains("/payload/");
     let Some(Ok(mut record)) = is_record.then(|| serde_json::from_slice(bytes)) else { return bytes.into() };
     forget(&mut record);
     record.to_string().into()
