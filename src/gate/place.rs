@@ -135,6 +135,8 @@ pub fn is_system_core(path: &Path) -> bool {
         "/var/lib",
         "/proc",
         "/sys",
+        "/private/etc",
+        "/System",
     ];
     let is_top = |name| name == "home" || names::entries(names::SYSTEM_FOLDERS).any(|folder| name == folder);
     path.parent().is_none()

@@ -23,7 +23,7 @@ pub fn xargs(call: &mut Call<'_>) -> Result<Status> {
     let batch = args.value("-n -L --max-args").and_then(|count| count.parse().ok()).unwrap_or(items.len());
     let mut scope = call.scope.clone();
     scope.set_stdin(None);
-    call.shell.read_unset = false;
+    call.shell.read_unset = None;
     for batch in items.chunks(if slot.is_some() { 1 } else { batch.max(1) }) {
         call.shell.spend(command.iter().map(|word| word.len() * batch[0].len().div_ceil(8)).sum())?;
         let argv: Vec<_> = match slot {

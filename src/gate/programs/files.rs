@@ -10,7 +10,7 @@ use crate::gate::value::UNKNOWN;
 pub fn remove(call: &mut Call<'_>) -> Result<Status> {
     let args = Args::parse(call.words, "");
     // The agent's own shell may know a variable that is empty here.
-    if call.shell.read_unset && args.operands.iter().all(|path| path.is_empty()) {
+    if call.shell.read_unset.is_some() && args.operands.iter().all(|path| path.is_empty()) {
         call.change(UNKNOWN, Change::Delete)?;
     }
     let recurses =

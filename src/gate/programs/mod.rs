@@ -112,7 +112,8 @@ impl Call<'_> {
         if self.shell.is_captured() {
             let input = self.scope.stdin().unwrap_or_default();
             self.shell.spend(input.len() / 16)?;
-            self.shell.print(value::derived_from(input));
+            let output = value::derived_from(input);
+            self.print_lines([output], "\n");
         }
         Ok(Status::Unknown)
     }

@@ -218,17 +218,11 @@ pub fn package_script(call: &mut Call<'_>, args: &Args<'_>, at: usize) -> Result
         return Ok(());
     };
     let hook = |when: &str| script(&format!("{when}{name}")).unwrap_or(":");
-    let text = format!("({})\n({body} \"$@\")\n({})", hook("pre"), hook("post"));
-    // Arguments follow the script's last command, which only a simple command allows.
-    let text = if body.trim_end().ends_with([')', '}', ';', '&'])
-        || body.ends_with("done")
-        || body.ends_with("fi")
-        || body.contains('#')
-    {
-        format!("({}\n)\n({body}\n)\n({}\n)", hook("pre"), hook("post"))
-    } else {
-        text
-    };
+    // Arguments follow the script's last command, if that is a simple one.
+    let is_compound =
+        [")", "}", ";", "&", "done", "fi", "esac"].iter().any(|end| body.trim_end().ends_with(end));
+    let arguments = if is_compound { "" } else { "\"$@\"" };
+    let text = format!("( {}\n)\n( {body} {arguments}\n)\n( {}\n)", hook("pre"), hook("post"));
     let argv: Vec<_> = std::iter::once(format!("{folder}:{name}"))
         .chain(rest[1..].iter().filter(|word| *word != "--").cloned())
         .collect();

@@ -50,7 +50,7 @@ pub fn apply(tool: &Tool, call: &mut Call<'_>) -> Result<Status> {
         return Ok(Status::Unknown);
     }
     if tool.fetches {
-        call.shell.print(FETCHED);
+        call.print_lines([FETCHED], "\n");
         return Ok(Status::Unknown);
     }
     call.opaque()

@@ -49,7 +49,9 @@ impl Shell {
             }
             ":" | "true" => Status::Success,
             "false" => Status::Failure,
-            "test" | "[" => self.test(words.strip_suffix(&["]".into()]).unwrap_or(words), scope),
+            "test" | "[" => {
+                return Ok(Some(self.test(words.strip_suffix(&["]".into()]).unwrap_or(words), scope.clone())));
+            }
             "read" => self.read(words, scope),
             _ => match self.setting(name, words, scope) {
                 Some(status) => status,

@@ -60,9 +60,9 @@ impl Shell {
             self.declare(name, &words[1..], &mut scope)?;
             return self.redirected(redirects, scope, |_, scope| Ok(vec![scope.with(Status::Success)]));
         }
-        self.read_unset = false;
+        self.read_unset = None;
         let argv = self.fields(words, &mut scope)?;
-        let read_unset = self.read_unset;
+        let read_unset = self.read_unset.take();
         let outer = scope.variables.clone();
         scope.status = Status::Success;
         let mut names = Vec::new();

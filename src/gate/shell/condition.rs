@@ -6,20 +6,34 @@ use crate::gate::syntax::Word;
 use crate::gate::{value, wildcard};
 
 impl Shell {
-    pub(super) fn double_bracket(&mut self, words: &[Word], scope: &mut Scope) -> Result<Status> {
-        self.read_unset = false;
-        let texts = words.iter().map(|word| self.text(word, scope)).collect::<Result<Vec<_>>>()?;
+    pub(super) fn double_bracket(&mut self, words: &[Word], mut scope: Scope) -> Result<Vec<Scope>> {
+        self.read_unset = None;
+        let texts = words.iter().map(|word| self.text(word, &mut scope)).collect::<Result<Vec<_>>>()?;
         let compares_pattern =
             texts.get(2).is_some_and(|right| wildcard::is_pattern(right) || right.contains('('));
-        Ok(if compares_pattern { Status::Unknown } else { self.test(&texts, scope) })
+        Ok(if compares_pattern { vec![scope.with(Status::Unknown)] } else { self.test(&texts, scope) })
     }
 
-    pub(super) fn test(&mut self, words: &[String], scope: &Scope) -> Status {
+    /// Asking whether an unset variable is empty has two answers, and in one of them it is set.
+    pub(super) fn test(&mut self, words: &[String], scope: Scope) -> Vec<Scope> {
+        let status = self.answer(words, &scope);
+        let asks_if_empty = words.last().is_none_or(String::is_empty)
+            && words.iter().all(|word| wildcard::any("! -[nz]", word) || word.is_empty());
+        let mut states = vec![scope.with(status)];
+        if let Some(name) = self.read_unset.take().filter(|_| asks_if_empty) {
+            let mut set = states[0].clone().with(status.negated());
+            self.set(&name, vec![value::FRESH.into()], &mut set);
+            states.push(set);
+        }
+        states
+    }
+
+    fn answer(&mut self, words: &[String], scope: &Scope) -> Status {
         if words.len() > 4 || !words.iter().all(|word| value::is_known(word)) {
             return Status::Unknown;
         }
         match *words.iter().map(String::as_str).collect::<Vec<_>>() {
-            ["!", _, ..] => self.test(&words[1..], scope).negated(),
+            ["!", _, ..] => self.answer(&words[1..], scope).negated(),
             [text] | ["-n", text] => Status::of(!text.is_empty()),
             ["-z", text] => Status::of(text.is_empty()),
             // What is missing now may be made by an earlier program, so only presence is sure.
@@ -30,8 +44,7 @@ impl Shell {
                     _ => Status::Unknown,
                 }
             }
-            // The agent's shell may have a variable that the hook was not given.
-            _ if self.read_unset => Status::Unknown,
+            _ if self.read_unset.is_some() => Status::Unknown,
             [left, "=" | "==", right] => Status::of(left == right),
             [left, "!=", right] => Status::of(left != right),
             [left, operator, right] => match (left.parse::<i64>(), right.parse::<i64>(), operator) {

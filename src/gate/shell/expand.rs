@@ -67,7 +67,7 @@ impl Shell {
                 Part::Double(inner) => pieces.extend(self.pieces(inner, true, scope)?),
                 Part::Parameter(parameter) => pieces.extend(self.parameter(parameter, quoted, scope)?),
                 Part::Output(command) | Part::Process(command) => {
-                    let read_unset = self.read_unset;
+                    let read_unset = self.read_unset.take();
                     let (status, mut output) =
                         self.capture(|shell| shell.nested(|shell| shell.subshell(command, scope)))?;
                     self.read_unset = read_unset;

@@ -1,8 +1,8 @@
 //! Lists, pipelines, conditions and loops. Each takes one state and returns every state that may follow.
 
-use super::scope::{Flow, merge};
+use super::scope::{Flow, merge, merge_into};
 use super::{Scope, Shell, Status};
-use crate::gate::limits::{Result, WORD_COST};
+use crate::gate::limits::{Result, WORD_COST, WORK};
 use crate::gate::syntax::{Command, Word};
 use crate::gate::value::{self, UNKNOWN};
 use crate::gate::wildcard;
@@ -85,7 +85,7 @@ impl Shell {
                 self.functions.insert(name.clone(), body.clone());
                 Status::Success
             }
-            Command::Test(words) => self.double_bracket(words, &mut scope)?,
+            Command::Test(words) => return self.double_bracket(words, scope),
             Command::Arithmetic(expression) => {
                 self.text(expression, &mut scope)?;
                 Status::Unknown
@@ -103,7 +103,8 @@ impl Shell {
                 next.push(state);
             }
         }
-        Ok(merge(next))
+        // A long script is followed with less care for its branches, so that it fits the bound.
+        Ok(if self.work > WORK / 8 { merge_into(next, 1) } else { merge(next) })
     }
 
     fn sequence(&mut self, commands: &[Command], scope: Scope) -> Result<Vec<Scope>> {
@@ -211,9 +212,9 @@ impl Shell {
     }
 
     fn case(&mut self, word: &Word, arms: &[(Vec<Word>, Command)], mut scope: Scope) -> Result<Vec<Scope>> {
-        self.read_unset = false;
+        self.read_unset = None;
         let subject = self.text(word, &mut scope)?;
-        let sure = value::is_known(&subject) && !self.read_unset;
+        let sure = value::is_known(&subject) && self.read_unset.is_none();
         let mut states = Vec::new();
         for (patterns, body) in arms {
             let mut hit = Status::Failure;

@@ -48,8 +48,9 @@ pub struct Shell {
     fresh_names: usize,
     /// Variables that some branch of the line sets.
     assigned: std::collections::HashSet<String>,
-    /// The current command read a variable that nothing sets.
-    pub read_unset: bool,
+    /// A variable that the current command read, and that nothing sets. The agent's shell may have it all
+    /// the same: hosts filter a hook's environment.
+    pub read_unset: Option<String>,
     /// The current command stands in a script that was on disk before this line.
     pub in_stored_script: bool,
     /// The current command may well fail, and then it has saved nothing.
@@ -90,7 +91,7 @@ impl Shell {
             work: 0,
             fresh_names: 0,
             assigned: Default::default(),
-            read_unset: false,
+            read_unset: None,
             in_stored_script: false,
             may_not_save: false,
             thorough,

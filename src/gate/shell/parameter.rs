@@ -87,6 +87,9 @@ impl Shell {
         };
         self.spend(all.iter().map(|item| item.len() + 8).sum())?;
         let is_unset = items.is_empty() || operator.starts_with(':') && items.iter().all(String::is_empty);
+        if items.is_empty() && !is_list && !self.assigned.contains(name) && name.parse::<usize>().is_err() {
+            self.read_unset = Some(name.clone());
+        }
         match (*operator, is_unset) {
             (":-" | "-", true) | (":+" | "+", false) => {
                 let loosen = |piece| if let Piece::Bare(text) = piece { Piece::Loose(text) } else { piece };
@@ -99,22 +102,23 @@ impl Shell {
                 items = vec![self.text(operand, scope)?];
                 self.set(name, items.clone(), scope);
             }
+            // If the line goes on at all, the variable was set somewhere out of sight.
+            (":?" | "?", true) if self.read_unset.as_ref() == Some(name) => {
+                items = vec![value::FRESH.into()];
+                self.set(name, items.clone(), scope);
+            }
             (":?" | "?", true) => scope.flow = Flow::Exit,
             (":+" | "+", true) => items.clear(),
             // The operand is not used, unless an unknown value turns out to be empty.
             (":-" | "-" | ":=" | "=" | ":?" | "?", false)
                 if items.iter().all(|item| value::is_known(item)) => {}
             (":-" | "-" | ":=" | "=" | ":?" | "?", false) => drop(self.text(operand, scope)?),
-            ("", _) if operand.is_empty() => {
-                if is_unset && !is_list {
-                    self.read_unset |= !self.assigned.contains(name) && name.parse::<usize>().is_err();
-                    scope.flow = if scope.exits_on_unset && self.assigned.contains(name) {
-                        Flow::Exit
-                    } else {
-                        scope.flow
-                    };
-                }
+            ("", true)
+                if scope.exits_on_unset && items.is_empty() && !is_list && self.assigned.contains(name) =>
+            {
+                scope.flow = Flow::Exit;
             }
+            ("", _) if operand.is_empty() => {}
             (":", _) if is_list => {
                 let from = self.text(operand, scope)?.trim().parse::<usize>().unwrap_or(0);
                 items.drain(..from.saturating_sub(usize::from(index.is_none())).min(items.len()));

@@ -188,6 +188,10 @@ impl Scope {
 
 /// Joins states that differ only in status, and keeps their number bounded.
 pub(super) fn merge(states: Vec<Scope>) -> Vec<Scope> {
+    merge_into(states, MOST_STATES)
+}
+
+pub(super) fn merge_into(states: Vec<Scope>, most: usize) -> Vec<Scope> {
     if states.len() < 2 {
         return states;
     }
@@ -204,7 +208,7 @@ pub(super) fn merge(states: Vec<Scope>) -> Vec<Scope> {
             let same_folder = merged.iter().rposition(|kept| alike(kept) && kept.cwd == state.cwd);
             same_folder.or_else(|| merged.iter().rposition(alike))
         };
-        match (twin, (merged.len() >= MOST_STATES).then(nearest).flatten()) {
+        match (twin, (merged.len() >= most).then(nearest).flatten()) {
             (Some(at), _) => merged[at].status = merged[at].status.or_else(status),
             (None, Some(at)) => merged[at].blur(&state),
             (None, None) => merged.push(state),

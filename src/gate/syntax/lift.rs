@@ -38,7 +38,9 @@ struct Skeleton {
     /// The command has a word already, so the next one is no keyword.
     in_command: bool,
     parentheses: usize,
-    cases: usize,
+    /// For each open `case`, how many parentheses were open around it.
+    cases: Vec<usize>,
+    in_test: bool,
 }
 
 impl Skeleton {
@@ -54,12 +56,18 @@ impl Skeleton {
     fn separate(&mut self, separator: char) {
         match self.word() {
             "" => {}
-            "case" if !self.in_command => (self.cases, self.in_command) = (self.cases + 1, true),
-            "esac" if !self.in_command => self.cases = self.cases.saturating_sub(1),
+            "case" if !self.in_command => {
+                self.cases.push(self.parentheses);
+                self.in_command = true;
+            }
+            "esac" if !self.in_command => drop(self.cases.pop()),
+            "[[" if !self.in_command => (self.in_test, self.in_command) = (true, true),
+            "]]" => self.in_test = false,
             word => self.in_command |= !LEADERS.contains(&word),
         }
         self.in_command &= matches!(separator, ' ' | '\t' | '<' | '>');
-        self.text.push(separator);
+        // The parser does not take a line end everywhere inside `[[ ]]`.
+        self.text.push(if self.in_test && separator == '\n' { ' ' } else { separator });
         self.word_start = self.text.len();
     }
 }
@@ -153,13 +161,12 @@ impl<'a> Lifter<'a> {
                 }
                 ')' => {
                     out.separate(')');
-                    if out.parentheses > 0 {
-                        out.parentheses -= 1;
-                    } else if out.cases == 0 && enclosed {
-                        out.text.pop();
-                        return grammar::parse(&out.text, &out.parts);
-                    } else if out.cases == 0 {
-                        return Err(Halt::Syntax("a `)` closes nothing".into()));
+                    match out.parentheses {
+                        // It ends a pattern.
+                        open if out.cases.last() == Some(&open) => {}
+                        0 if enclosed => return grammar::parse(&out.text[..out.text.len() - 1], &out.parts),
+                        0 => return Err(Halt::Syntax("a `)` closes nothing".into())),
+                        _ => out.parentheses -= 1,
                     }
                 }
                 ' ' | '\t' | '\n' | ';' | '&' | '|' | '<' | '>' => {
