@@ -28,6 +28,12 @@ pub enum Command {
     /// Install, inspect, update and remove agent CLIs
     #[command(subcommand, after_help = "Example:\n  mainframe host status")]
     Host(HostCommand),
+    /// Run one program, judged by the gate and with its writes confined to the workspace
+    #[command(after_help = "Example:\n  mainframe exec --net none --timeout 10m -- make test")]
+    Exec(super::exec::ExecArgs),
+    /// List, read and end the commands that `exec --background` started
+    #[command(subcommand, after_help = "Example:\n  mainframe jobs list")]
+    Jobs(super::jobs::JobsCommand),
     /// Agent working memory: private notes that outlive an agent's context
     #[command(
         after_help = "Example:\n  mainframe awm checkpoint plan 'Fix the parser'\n  mainframe awm context"

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::memory::Memory;
 use super::output::table;
 use crate::Result;
-use crate::memory::index::{Index, Row, tokens};
+use crate::memory::index::{Index, Row, quoted, tokens};
 use crate::memory::search::Query;
 use crate::memory::{Error, Kind, Root, Snapshot, Summary};
 use crate::retention::size;
@@ -119,7 +119,8 @@ pub fn get(memory: &Memory<'_>, key: &str, kind: Option<Kind>, raw: bool) -> Res
 pub fn export(memory: &Memory<'_>) -> Result<()> {
     reading(memory, |snapshot| {
         snapshot.each(|entry| {
-            let line = || vec![format!("{} {:?} {:?}", entry.kind.name(), entry.key, entry.value)];
+            let line =
+                || vec![format!("{} {} {}", entry.kind.name(), quoted(&entry.key), quoted(&entry.value))];
             memory.output.document(&entry, line);
         })
     })

@@ -3,10 +3,12 @@
 mod args;
 mod doctor;
 mod driver;
+mod exec;
 mod gate;
 mod host;
 mod host_args;
 mod inventory;
+mod jobs;
 mod memory;
 mod memory_args;
 mod memory_read;
@@ -47,6 +49,8 @@ pub fn main() -> ExitCode {
 fn run(command: Command, output: &Output) -> Result<()> {
     match command {
         Command::Host(command) => host::run(command, output),
+        Command::Exec(arguments) => exec::run(arguments, output),
+        Command::Jobs(command) => jobs::run(command, output),
         Command::Awm(arguments) => memory::run(arguments, output),
         Command::Gate(command) => gate::run(command, output),
         Command::AgentHook(args) => gate::agent_hook(args, output),

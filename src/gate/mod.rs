@@ -61,4 +61,5 @@ pub use names::home_caches;
 pub use place::{Surroundings, TEMP_FOLDERS, project_of};
 pub use policy::{Flags, Frozen, Policy, Profile};
 pub use rule::{Class, Rule, Tier};
+pub use value::from_path as text_of;
 pub use verdict::{Action, Finding, Gate, Request, Verdict};

@@ -79,7 +79,7 @@ impl Entry {
         Self::new(Kind::Discovery, format!("d-{}", random_hex(12)), text, importance)
     }
 
-    pub(super) fn encode(&self) -> Vec<u8> {
+    pub fn encode(&self) -> Vec<u8> {
         let fields =
             format!("\t{}\t{}\t{}\t{}\t", self.time, self.kind.name(), self.importance.name(), self.key);
         let text = self.value.bytes().map(|byte| if byte == b'\n' { LINE_FEED } else { byte });

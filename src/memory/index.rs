@@ -1,7 +1,7 @@
 //! What an agent is shown unasked: keys and short titles, never bodies.
 //!
 //! Stored text may have come from anywhere, and may read like an order. So a title is short, is one
-//! quoted line, and has its invisible characters spelled out.
+//! quoted line, and has its invisible characters replaced.
 
 use std::collections::BinaryHeap;
 
@@ -48,8 +48,21 @@ pub struct Index {
 
 impl Row {
     pub fn line(&self) -> String {
-        format!("{} {:?} {:?}", self.kind.name(), self.key, self.title)
+        format!("{} {} {}", self.kind.name(), quoted(&self.key), quoted(&self.title))
     }
+}
+
+/// Text that cannot leave its quotes or its line, and hides nothing.
+pub fn quoted(text: &str) -> String {
+    let mut quoted = String::from('"');
+    for c in text.chars() {
+        if matches!(c, '"' | '\\') || is_hidden(c) {
+            quoted.extend(c.escape_default());
+        } else {
+            quoted.push(c);
+        }
+    }
+    quoted + "\""
 }
 
 /// The start of the first line that has any text.
@@ -61,7 +74,7 @@ pub(super) fn title(text: &[u8]) -> String {
     let mut title = String::new();
     for c in start.chars().take(TITLE_CHARS) {
         match c {
-            '\t' => title.push(' '),
+            _ if c.is_whitespace() => title.push(' '),
             _ if is_hidden(c) => title.push('\u{fffd}'),
             _ => title.push(c),
         }
@@ -72,8 +85,8 @@ pub(super) fn title(text: &[u8]) -> String {
 
 /// Whether a person would not see it, though a model reads it. Accents and vowel signs are seen.
 fn is_hidden(c: char) -> bool {
-    let is_printable = !c.is_ascii() && format!("a{c}").escape_debug().eq(['a', c]);
-    c.is_control() || matches!(c, '\u{e0000}'..) || !c.is_ascii() && !is_printable && !c.is_whitespace()
+    let is_printable = || c.is_ascii() || c.is_alphanumeric() || format!("a{c}").escape_debug().eq(['a', c]);
+    c.is_control() || c >= '\u{e0000}' || !is_printable()
 }
 
 /// An estimate that errs high, as no model's tokenizer is at hand: three letters or spaces make a token,

@@ -6,7 +6,10 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[cfg(target_os = "linux")]
+mod exec;
 mod gate;
 mod host;
+mod memory;
 mod recipes;
 mod release;

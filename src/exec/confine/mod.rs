@@ -141,6 +141,11 @@ impl Plan {
         temp.chain([(OUTER, format!("{} {network}", self.profile.name()).into())]).collect()
     }
 
+    /// For a file of mainframe's own making.
+    pub(super) fn also_grant(&mut self, file: &Path) {
+        self.grants.writable.push(file.into());
+    }
+
     pub fn enforce(self) -> Result<Report> {
         let Enforced { landlock, seccomp } = restrict(&self.grants.writable, self.network)?;
         let is_offline = self.network == Network::None;
