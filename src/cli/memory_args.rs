@@ -98,7 +98,6 @@ pub enum Verb {
     #[command(after_help = "Example:\n  mainframe awm handoff 'Parser is done; the docs are next'")]
     Handoff {
         /// `-` reads it from stdin
-        #[arg(allow_hyphen_values = true)]
         note: Option<String>,
         #[command(flatten)]
         budget: Budget,

@@ -103,15 +103,11 @@ pub fn find(folders: &Folders, id: &str) -> Result<Job> {
 /// The oldest first.
 pub fn list(folders: &Folders) -> Result<Vec<(About, State)>> {
     let Some(jobs) = existing(folders)? else { return Ok(Vec::new()) };
-    let mut found = Vec::new();
-    for name in jobs.list()? {
-        if let Some(job) = open(&jobs, &name.to_string_lossy())? {
-            let state = job.state()?;
-            found.push((job.about, state));
-        }
-    }
-    found.sort_by_key(|(about, _)| about.started);
-    Ok(found)
+    let names = jobs.list()?;
+    let opened = names.iter().filter_map(|name| open(&jobs, &name.to_string_lossy()).transpose());
+    let mut found = opened.collect::<Result<Vec<_>>>()?;
+    found.sort_by_cached_key(|job| job.dir.stat(RECORD).ok().map(|stat| stat.modified));
+    found.into_iter().map(|job| job.state().map(|state| (job.about, state))).collect()
 }
 
 /// Deletes the jobs that ended long ago.

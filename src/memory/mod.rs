@@ -33,7 +33,7 @@ pub use compact::Compacted;
 pub use entry::{Entry, Importance, Kind, TEXT_BYTES, progress_text};
 pub use error::Error;
 pub use log::Snapshot;
-pub use root::{Root, SessionId};
+pub use root::{MEMORY_FOLDER, Root, SessionId};
 pub use session::{Session, Summary};
 
 fn now() -> u64 {

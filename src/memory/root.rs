@@ -12,7 +12,8 @@ use crate::folders::Folders;
 use crate::gate;
 
 pub const NAME_BYTES: usize = 64;
-const IN_STATE_FOLDER: &str = "memory";
+/// Below the state folder.
+pub const MEMORY_FOLDER: &str = "memory";
 
 /// Safe as a file name and as a shell word.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,7 +66,6 @@ impl fmt::Display for SessionId {
 
 pub struct Root {
     pub(super) dir: Dir,
-    is_in_state_folder: bool,
 }
 
 /// `AWM_ROOT`, once it is known to lead through no link.
@@ -86,30 +86,23 @@ fn named_root() -> Result<Option<PathBuf>, Error> {
 
 impl Root {
     pub fn create(folders: &Folders) -> Result<Self> {
-        Ok(match named_root()? {
-            Some(path) => Self { dir: Dir::create_root(&path)?, is_in_state_folder: false },
-            None => Self {
-                dir: Dir::create_root(&folders.state)?.ensure_dir(IN_STATE_FOLDER)?,
-                is_in_state_folder: true,
-            },
-        })
+        let dir = match named_root()? {
+            Some(path) => Dir::create_root(&path)?,
+            None => Dir::create_root(&folders.state)?.ensure_dir(MEMORY_FOLDER)?,
+        };
+        Ok(Self { dir })
     }
 
     /// `None` until something has been written.
     pub fn existing(folders: &Folders) -> Result<Option<Self>> {
-        let named = named_root()?;
-        let dir = match &named {
-            Some(path) => Dir::open_root(path),
-            None => Dir::open_root(&folders.state).and_then(|state| state.open_dir(IN_STATE_FOLDER)),
+        let dir = match named_root()? {
+            Some(path) => Dir::open_root(&path),
+            None => Dir::open_root(&folders.state).and_then(|state| state.open_dir(MEMORY_FOLDER)),
         };
-        Ok(dir.optional()?.map(|dir| Self { dir, is_in_state_folder: named.is_none() }))
+        Ok(dir.optional()?.map(|dir| Self { dir }))
     }
 
     pub fn path(&self) -> &Path {
         self.dir.path()
-    }
-
-    pub fn is_in_state_folder(&self) -> bool {
-        self.is_in_state_folder
     }
 }

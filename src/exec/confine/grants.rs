@@ -6,7 +6,9 @@ use super::guarded::Guarded;
 use super::{Bounds, Error, Occupant, tools};
 use crate::Result;
 use crate::disk::Dir;
+use crate::exec::JOBS_FOLDER;
 use crate::gate::{self, Ledger, Policy, Profile};
+use crate::memory::{MEMORY_FOLDER, Root};
 
 #[derive(Debug, Default)]
 pub struct Grants {
@@ -56,7 +58,16 @@ impl Grants {
         }
         let holds_project = required.iter().any(|folder| bounds.project.starts_with(folder));
         required.extend(repository(bounds.project).filter(|_| holds_project));
-        for path in required.iter().chain(bounds.extra) {
+        required.extend_from_slice(bounds.extra);
+        if bounds.occupant == Occupant::Agent {
+            let (state, memory) = (Dir::create_root(&bounds.folders.state)?, Root::create(bounds.folders)?);
+            grants.writable.push(Ledger::open(bounds.folders)?.writable_folder());
+            grants.writable.push(state.ensure_dir(JOBS_FOLDER)?.path().into());
+            // A root that the user named is checked as any other folder is.
+            let is_usual = memory.path() == state.join(MEMORY_FOLDER);
+            if is_usual { &mut grants.writable } else { &mut required }.push(memory.path().into());
+        }
+        for path in &required {
             if let Err((folder, exposed)) = grants.add(path, &guarded) {
                 return Err(Error::Exposes { folder, guarded: exposed.target.clone() }.into());
             }
@@ -64,17 +75,6 @@ impl Grants {
         if !holds_project {
             // Or a project in `/tmp` would be writable after all.
             guarded.push(Guarded::new(bounds.project));
-        }
-        if bounds.occupant == Occupant::Agent {
-            grants.writable.push(Ledger::open(bounds.folders)?.writable_folder());
-            let jobs = Dir::create_root(&bounds.folders.state)?.ensure_dir(crate::exec::JOBS_FOLDER)?;
-            grants.writable.push(jobs.path().into());
-            let memory = crate::memory::Root::create(bounds.folders)?;
-            if memory.is_in_state_folder() {
-                grants.writable.push(memory.path().into());
-            } else if let Err((folder, exposed)) = grants.add(memory.path(), &guarded) {
-                return Err(Error::Exposes { folder, guarded: exposed.target.clone() }.into());
-            }
         }
         let temps = tools::temp_folders();
         for path in temps.iter().chain(&tools::caches()) {

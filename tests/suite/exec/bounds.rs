@@ -63,6 +63,7 @@ fn git_commits_in_a_repository_and_in_its_linked_worktree() {
 }
 
 #[test]
+#[ignore = "needs cargo and a linker"]
 fn cargo_builds_and_runs_a_program() {
     let mut sandbox = workspace();
     let toolchain = Path::new(env!("CARGO")).parent().unwrap();
