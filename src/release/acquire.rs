@@ -1,6 +1,6 @@
 //! Gets a release from a folder or an HTTPS origin, checks it from the outside in, and stages it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use minisign_verify::{PublicKey, Signature};
 use semver::Version;
@@ -59,7 +59,7 @@ impl Shelf {
             Origin::Folder(path) => {
                 // A copy of a server's tree is as good as a flat folder.
                 let tagged = path.join(tag);
-                Self::Folder(Dir::open(if tagged.is_dir() { &tagged } else { Path::new(path) })?)
+                Self::Folder(Dir::open(if tagged.is_dir() { &tagged } else { path })?)
             }
             Origin::Server(origin) => {
                 let settings = Config::load(&context.folders, &context.flags)?.network;
@@ -74,7 +74,7 @@ impl Shelf {
             Self::Server { client, tag } => {
                 match client.get(&format!("{tag}/{name}"), "*/*", SMALL_FILE_LIMIT, activity) {
                     Err(error) if error.code() == Code::PackageNotFound => Ok(None),
-                    body => body.map(Some),
+                    body => body.map(Some).map_err(about_origin),
                 }
             }
         }
@@ -93,9 +93,19 @@ impl Shelf {
                 folder.contains(name)?.then(|| VerifiedArchive::open(folder, name, &expected)).transpose()
             }
             Self::Server { client, tag } => {
-                client.download(&format!("{tag}/{name}"), &expected, staging.workspace(), activity).map(Some)
+                let archive =
+                    client.download(&format!("{tag}/{name}"), &expected, staging.workspace(), activity);
+                archive.map(Some).map_err(about_origin)
             }
         }
+    }
+}
+
+/// The client's advice on these is about registries and their tokens.
+fn about_origin(error: crate::Error) -> crate::Error {
+    match error.code() {
+        Code::NetworkPolicy | Code::NetworkAuth => Error::Origin(error).into(),
+        _ => error,
     }
 }
 

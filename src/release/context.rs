@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Error, Installation, PAYLOAD_NAME};
+use super::{Error, Installation, Journal, PAYLOAD_NAME};
 use crate::Result;
 use crate::config::Flags;
 use crate::folders::Folders;
@@ -45,6 +45,15 @@ impl Context {
         let store = self.store()?.ok_or(Error::NotInstalled)?;
         let installation = Installation::read(&store)?.ok_or(Error::NotInstalled)?;
         Ok((store, installation))
+    }
+
+    /// With consent given, the check is left to the transaction: without the lock, a live upgrade's
+    /// next step could look like tampering, and refusing early saves nobody a question.
+    pub(super) fn journal(&self, store: &Store, installed: Option<&Installation>) -> Result<Option<Journal>> {
+        match self.mode {
+            Mode::Yes => Journal::read(store),
+            _ => Journal::read_checked(&self.folders.data, store, installed),
+        }
     }
 
     pub(super) fn check_agents(&self, store: &Store) -> Result<()> {

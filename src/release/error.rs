@@ -25,6 +25,8 @@ pub enum Error {
     NoOrigin,
     #[error("--from: {0}")]
     BadOrigin(BadUrl),
+    #[error("{0}")]
+    Origin(crate::Error),
     #[error("HOME is not set, so there is no default folder for the command")]
     NoHome,
     #[error("{origin} has no {file}")]
@@ -75,6 +77,7 @@ impl Fault for Error {
             Self::Downgrade { .. } => Code::Downgrade,
             Self::NotInstalled => Code::NotInstalled,
             Self::NoPrevious => Code::NoPreviousRelease,
+            Self::Origin(error) => error.code(),
             Self::NoHome => Code::HomeMissing,
             Self::NotAtOrigin { .. } => Code::PackageNotFound,
             Self::Checksum { .. } => Code::ChecksumInvalid,
@@ -101,6 +104,9 @@ impl Fault for Error {
             Self::NotInstalled => format!("Run `sh {SCRIPT} --release-version X.Y.Z --from DIR|URL`."),
             Self::NoPrevious => "Name one: `mainframe upgrade --version X.Y.Z --allow-downgrade`.".into(),
             Self::NoOrigin | Self::BadOrigin(_) => "Give `--from` a folder or an HTTPS URL.".into(),
+            Self::Origin(_) => {
+                "Check the URLs of the origin and of any proxy. An origin is never sent a token.".into()
+            }
             Self::NoHome => "Set HOME, or add `--bin-dir DIR`.".into(),
             Self::NotAtOrigin { .. } => "Check the version, or name another origin with `--from`.".into(),
             Self::Checksum { .. }

@@ -16,7 +16,7 @@ pub fn recover<'a>(context: &'a Context, activity: &Activity) -> Result<Step<'a>
         settle(context, &store, activity)?;
         return Ok(Step::Done(nothing()));
     }
-    Journal::read_checked(&context.folders.data, &store, installed.as_ref())?;
+    context.journal(&store, installed.as_ref())?;
     context.check_agents(&store)?;
     let summary = match installed {
         Some(installed) => format!("end the unfinished switch at mainframe {}", installed.current.version),
@@ -66,12 +66,17 @@ fn apply(context: &Context, store: &Store, activity: &Activity) -> Result<Option
     }))
 }
 
-pub(super) fn unless_first_install(context: &Context, store: &Store, activity: &Activity) -> Result<()> {
-    if is_needed(store)? {
-        let transaction = Transaction::begin(context, store, activity)?;
-        if transaction.recover()?.is_some() {
-            transaction.tidy();
+/// Comes first, so that an unfinished switch is ended even if the new request is then refused.
+pub(super) fn before_switch(context: &Context, resumes_install: bool, activity: &Activity) -> Result<()> {
+    let Some(store) = context.store()? else { return Ok(()) };
+    if context.mode == Mode::Yes && is_needed(&store)? {
+        let transaction = Transaction::begin(context, &store, activity)?;
+        match (transaction.recover()?, Journal::read(&store)?) {
+            (None, Some(_)) if resumes_install => return Ok(()),
+            (None, Some(journal)) => transaction.end_first_install(&journal.to)?,
+            _ => {}
         }
+        transaction.tidy();
     }
     Ok(())
 }

@@ -1,19 +1,16 @@
 //! `upgrade --rollback`: the steps of an upgrade, offline, towards the previous release.
 
 use super::transaction::Transaction;
-use super::{Context, Error, Installation, Journal, Link, recover};
+use super::{Context, Error, Installation, Link, recover};
 use crate::Result;
 use crate::activity::Activity;
-use crate::operation::{Mode, Outcome, Step};
+use crate::operation::{Outcome, Step};
 use crate::store::Store;
 
 pub fn rollback<'a>(context: &'a Context, activity: &Activity) -> Result<Step<'a>> {
-    let (store, _) = context.installed()?;
-    if context.mode == Mode::Yes {
-        recover::unless_first_install(context, &store, activity)?;
-    }
+    recover::before_switch(context, false, activity)?;
     let (store, from) = context.installed()?;
-    Journal::read_checked(&context.folders.data, &store, Some(&from))?;
+    context.journal(&store, Some(&from))?;
     if from.unreported_rollback {
         from.current.require_intact(&store, from.repair_command())?;
         recover::settle(context, &store, activity)?;

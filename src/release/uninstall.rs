@@ -8,7 +8,7 @@ use super::transaction::Transaction;
 use super::{Context, Installation, Journal, Link, RECORDS, Standing, journal, pointer, receipt};
 use crate::activity::Activity;
 use crate::disk::{Dir, Optional};
-use crate::operation::{Outcome, Step};
+use crate::operation::{Mode, Outcome, Step};
 use crate::store::{Drift, GenerationName, Needs, Problem, State, Store};
 use crate::{Code, Result};
 
@@ -112,11 +112,21 @@ pub fn uninstall(context: &Context, purge: bool) -> Result<Step<'_>> {
     let store = context.store()?;
     let survey = Survey::take(context, store.as_ref(), purge)?;
     if survey.items().is_empty() {
-        if !context.is_dry_run() {
-            survey.link.settle()?;
+        match &store {
+            _ if context.is_dry_run() => {}
             // A killed run may have left its trash and the empty folders.
-            if let Some(store) = &store {
-                store.lock(&Activity::unobserved())?.dismantle(&context.folders.data)?;
+            Some(store) if context.mode == Mode::Yes => {
+                remove(
+                    context,
+                    Transaction::begin(context, store, &Activity::unobserved())?,
+                    &survey,
+                    purge,
+                )?;
+            }
+            Some(store) => store.settle()?,
+            None => {
+                let folders = &context.folders;
+                [&folders.data, &folders.config, &folders.state].into_iter().try_for_each(settle_parent)?;
             }
         }
         return Ok(Step::Done(survey.report("already-uninstalled", "nothing is installed", context)));
@@ -173,4 +183,10 @@ fn purge_all(folders: &[PathBuf]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Makes durable a deletion that a killed run may have left unsynced.
+fn settle_parent(path: impl AsRef<Path>) -> Result<()> {
+    let parent = path.as_ref().parent().map(|parent| Dir::open(parent).optional()).transpose()?.flatten();
+    Ok(parent.map_or(Ok(()), |parent| parent.settle())?)
 }

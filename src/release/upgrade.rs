@@ -7,7 +7,7 @@ use semver::Version;
 
 use super::acquire::{self, Origin};
 use super::transaction::Transaction;
-use super::{Context, Error, Installation, Journal, Link, Release, Standing};
+use super::{Context, Error, Installation, Link, Release, Standing, recover};
 use crate::Result;
 use crate::activity::Activity;
 use crate::operation::{Mode, Outcome, Step};
@@ -68,8 +68,7 @@ impl Plan {
         if installed.is_none() && bootstrap.is_none() {
             return Err(Error::NotInstalled.into());
         }
-        let journal =
-            store.map(|store| Journal::read_checked(data, store, installed.as_ref())).transpose()?;
+        let journal = store.map(|store| context.journal(store, installed.as_ref())).transpose()?;
         let resumed = journal.flatten().filter(|_| installed.is_none()).map(|journal| journal.to);
         store.map(|store| context.check_agents(store)).transpose()?;
 
@@ -148,11 +147,12 @@ impl Plan {
         self.installed.as_ref().map(|before| &before.current.version).filter(|old| *old != version)
     }
 
-    fn report(&self, version: &Version, activity: &Activity) -> Outcome<'static> {
-        let [_, done, _] = self.change.words();
+    fn report(&self, request: &Request, activity: &Activity) -> Outcome<'static> {
+        let ([_, done, _], version) = (self.change.words(), &request.version);
+        let already = if request.bootstrap.is_some() { "already-installed" } else { "already-upgraded" };
         let mut outcome = match self.replaced(version) {
             _ if self.change == Change::None => {
-                Outcome::new("already-installed", format!("mainframe {version} is already installed"))
+                Outcome::new(already, format!("mainframe {version} is already installed"))
             }
             Some(old) => Outcome::new(done, format!("mainframe {done} from {old} to {version}"))
                 .with("previous_version", old),
@@ -174,20 +174,14 @@ impl Plan {
 pub fn upgrade<'a>(context: &'a Context, request: &'a Request, activity: &Activity) -> Result<Step<'a>> {
     let (store, version) = (context.store()?, &request.version);
     activity.facts().version = Some(version.to_string());
-    if let Some(store) = store.as_ref().filter(|_| context.mode == Mode::Yes) {
-        // First, so that an unfinished switch is ended even if this request is refused.
-        super::recover::unless_first_install(context, store, activity)?;
-    }
+    recover::before_switch(context, request.bootstrap.is_some(), activity)?;
     let plan = Plan::new(context, request, store.as_ref())?;
     if let (Change::None, Some(store)) = (plan.change, &store) {
-        let is_settled = !super::recover::is_needed(store)?;
-        if context.is_dry_run() && !is_settled {
-            return super::recover::recover(context, activity);
+        if context.mode != Mode::Yes && recover::is_needed(store)? {
+            return recover::recover(context, activity);
         }
-        if is_settled {
-            super::recover::settle(context, store, activity)?;
-            return Ok(Step::Done(plan.report(version, activity)));
-        }
+        recover::settle(context, store, activity)?;
+        return Ok(Step::Done(plan.report(request, activity)));
     }
     Ok(Step::plan(plan.describe(version), move |activity| {
         let downloaded = request.bootstrap.as_ref().and_then(|bootstrap| bootstrap.downloaded.clone());
@@ -212,6 +206,6 @@ pub fn upgrade<'a>(context: &'a Context, request: &'a Request, activity: &Activi
                 transaction.switch(installed.as_ref(), &plan.receipt(Some(&store), release)?, Some(staged))?
             }
         }
-        Ok(plan.report(version, activity))
+        Ok(plan.report(request, activity))
     }))
 }

@@ -130,7 +130,7 @@ fn a_noexec_store_and_a_mount_inside_the_release_are_named() {
     assert!(noexec.code == Some(1) && noexec.stdout.contains("mounted noexec"), "{noexec:#?}");
     assert!(inside(&sandbox.home, "ro", "doctor").ok().stdout.contains("is read-only"));
     inside(&sandbox.home, "ro", &format!("upgrade --version {} --json", old.version))
-        .expect("already-installed");
+        .expect("already-upgraded");
     let upgrade = format!("upgrade --version {} --yes --json", new.version);
     inside(&payload(&sandbox, &old).join("bin"), "rw", &upgrade).refused_for("unsafe-path", "payload/bin");
 }

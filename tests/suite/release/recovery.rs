@@ -50,6 +50,9 @@ fn recovery_finishes_a_first_install_that_has_its_link_and_takes_back_one_that_h
     assert_settled_at(&sandbox, &release);
 
     let sandbox = killed_bootstrap(&release);
+    Run::of(&mut sandbox.upgrade(&Packed::small(2))).expect("upgraded");
+
+    let sandbox = killed_bootstrap(&release);
     fs::remove_file(sandbox.link()).unwrap();
     sandbox.json("upgrade --recover --yes").expect("recovered");
     assert_eq!([sandbox.names("store"), sandbox.names("release")].concat(), [""; 0]);

@@ -30,7 +30,7 @@ fn an_upgrade_keeps_one_release_to_roll_back_to_and_prune_spares_both() {
         (&(&*first.version).into(), &(&*second.version).into())
     );
     assert!(upgrade.stderr.contains(payload(&sandbox, &first).to_str().unwrap()), "{upgrade:#?}");
-    assert_eq!(Run::of(&mut sandbox.upgrade(&second)).expect("already-installed")["changed"], false);
+    assert_eq!(Run::of(&mut sandbox.upgrade(&second)).expect("already-upgraded")["changed"], false);
 
     Run::of(&mut sandbox.upgrade(&third)).expect("upgraded");
     run(&sandbox, "host prune --yes").expect("already-pruned");
@@ -80,7 +80,7 @@ fn a_dry_run_and_a_missing_consent_change_nothing() {
     Run::of(&mut sandbox.upgrade(&new)).expect("upgraded");
     rehearse("upgrade --rollback", "would-roll-back");
     rehearse("uninstall --purge", "would-uninstall");
-    run(&sandbox, &format!("upgrade --version v{}", new.version)).expect("already-installed");
+    run(&sandbox, &format!("upgrade --version v{}", new.version)).expect("already-upgraded");
     run(&sandbox, "upgrade --recover").expect("already-recovered");
 }
 
@@ -105,6 +105,13 @@ fn an_https_origin_may_redirect_is_remembered_and_never_sees_the_registry_token(
         sandbox.installed("upgrade --version 99.0.0 --yes"),
         "package-not-found",
         "99.0.0",
+    );
+    server.inject([Fault::status(403)]);
+    assert_refused(
+        &sandbox,
+        sandbox.installed("upgrade --version 99.0.0 --yes"),
+        "network-auth",
+        "never sent a token",
     );
     assert_eq!(server.state().requests[2].path, "/elsewhere");
     assert!(server.state().requests.iter().all(|request| !request.headers.contains_key("authorization")));
