@@ -139,6 +139,12 @@ fn change_files(tool: &Tool, files: &Files, args: &Args<'_>, call: &mut Call<'_>
     let content = if tool.fetches { FETCHED } else { UNKNOWN };
     for path in pattern::select(&files.paths, args).into_iter().filter(|path| *path != "-") {
         match files.effect {
+            // Such tools often expand wildcards themselves.
+            FileEffect::Delete if path.contains('*') && call.scope.is_local() => {
+                let found =
+                    call.shell.view.glob(&call.scope.cwd, path, true).unwrap_or_else(|| vec![UNKNOWN.into()]);
+                found.iter().try_for_each(|path| call.change(path, Change::Delete))?;
+            }
             FileEffect::Delete => call.change(path, Change::Delete)?,
             FileEffect::Edit => call.change(path, Change::Edit(None))?,
             FileEffect::Create => call.change(path, Change::Create)?,

@@ -50,7 +50,9 @@ impl Shell {
             ":" | "true" => Status::Success,
             "false" => Status::Failure,
             "test" | "[" => {
-                return Ok(Some(self.test(words.strip_suffix(&["]".into()]).unwrap_or(words), scope.clone())));
+                return Ok(Some(
+                    self.test(words.strip_suffix(&["]".into()]).unwrap_or(words), scope.clone()),
+                ));
             }
             "read" => self.read(words, scope),
             _ => match self.setting(name, words, scope) {

@@ -230,7 +230,7 @@ fn scripts_and_aliases_on_disk_are_followed() {
 }
 
 #[test]
-fn asking_git_runs_none_of_the_repositorys_programs() {
+fn asking_git_starts_no_file_monitor_and_leaves_the_index_alone() {
     let project = Project::new();
     project.write("build/spy", "#!/bin/sh\ntouch ~/ran\n");
     project.shell("chmod +x build/spy && git config core.fsmonitor \"$PWD/build/spy\" && touch README.md");
