@@ -40,8 +40,15 @@ fn patterns_match_each_parsed_command_and_deny_wins() {
 
     project.policy("allow_only = true\nallow = ['cargo test*', 'git status']");
     project.passes("cargo test -q && git status");
-    let reason = project.stops("cargo test; git reset --hard", "policy.allow-only");
-    assert!(!reason.contains("Safe route"), "this policy would stop the route too: {reason}");
+    project.stops("cargo test; ls", "policy.allow-only");
+}
+
+#[test]
+fn a_route_that_this_policy_would_stop_is_not_suggested() {
+    let project = Project::new();
+    assert!(project.stops("git reset --hard", "files.unsaved").contains("Safe route: `git stash"));
+    project.policy("deny = ['git stash*']");
+    assert!(!project.stops("git reset --hard", "files.unsaved").contains("Safe route"));
 }
 
 #[test]
