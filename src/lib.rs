@@ -17,6 +17,7 @@ pub mod folders;
 pub mod gate;
 pub mod host;
 pub mod interrupt;
+pub mod launch;
 pub mod memory;
 pub mod net;
 pub mod operation;

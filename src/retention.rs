@@ -53,6 +53,7 @@ pub fn needs(folders: &Folders, store: &Store) -> Result<Needs> {
     let mut needs = Needs::default();
     host::roots::add_needs(&mut needs, folders, store, &Host::ALL)?;
     crate::release::roots::add_needs(&mut needs, store)?;
+    crate::launch::gate_payload::add_needs(&mut needs, folders, store);
     Ok(needs)
 }
 

@@ -61,6 +61,12 @@ pub enum Command {
     /// Make a release of mainframe itself
     #[command(subcommand, after_help = "Example:\n  mainframe release pack --out dist")]
     Release(ReleaseCommand),
+    /// Run an agent CLI: pinned, verified, and with the gate before every tool call
+    #[command(after_help = "Example:\n  mainframe launch codex -- exec 'fix the tests'")]
+    Launch(super::launch::LaunchArgs),
+    /// Print shell functions that make `claude`, `codex` and the others go through launch
+    #[command(after_help = "Example:\n  eval \"$(mainframe shell-init bash)\"")]
+    ShellInit(super::launch::ShellInitArgs),
     /// Print mainframe's version
     #[command(after_help = "Example:\n  mainframe version --json")]
     Version,

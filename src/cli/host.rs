@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::driver::{drive, drive_one};
-use super::host_args::HostCommand;
+use super::host_args::{HostCommand, Pinning};
 use super::inventory;
 use super::output::Output;
 use crate::activity::Activity;
@@ -18,6 +18,13 @@ use crate::{Result, interrupt, retention};
 pub fn run(command: HostCommand, output: &Output) -> Result<()> {
     interrupt::catch();
     let offline = |mode| Context::new(mode, Flags::default());
+    let deletes = matches!(
+        &command,
+        HostCommand::Prune { consent, .. }
+        | HostCommand::Remove { consent, .. }
+        | HostCommand::Update { pinning: Pinning { consent, .. }, .. }
+            if matches!(consent.mode(output.json), Mode::Yes | Mode::Ask)
+    );
     match command {
         HostCommand::Install { hosts, package_dir, repair, consent, network, .. } => {
             let context = Context::new(consent.mode(output.json), network.into())?;
@@ -90,6 +97,9 @@ pub fn run(command: HostCommand, output: &Output) -> Result<()> {
                 outdated::outdated(&context, host, age.min_age, activity).map(Step::Done)
             });
         }
+    }
+    if deletes {
+        crate::launch::sweep(&crate::folders::Folders::from_env()?);
     }
     Ok(())
 }

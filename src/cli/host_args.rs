@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{PossibleValue, TypedValueParser};
-use clap::{Args, Subcommand, ValueEnum};
+use clap::{Args, Subcommand};
 
 use super::args::{Consent, Network};
 use crate::config::parse_duration;
 use crate::host::update::Options;
 use crate::host::{Host, Request};
+use crate::launch::Runtime;
 use crate::platform::Platform;
 use crate::store::QuarantineId;
 
@@ -172,17 +173,6 @@ pub struct MinAge {
     /// Pass over releases younger than this, such as 0, 12h or 7d; default: 24h
     #[arg(long, value_name = "AGE", value_parser = parse_duration)]
     pub min_age: Option<Duration>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-pub enum Runtime {
-    /// The managed copy if there is one, else the one on PATH
-    Auto,
-    /// The copy that mainframe installed
-    #[default]
-    Managed,
-    /// The copy on PATH, which is not verified
-    System,
 }
 
 /// Parses a host, and offers the names to help and completion.

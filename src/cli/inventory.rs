@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use super::host_args::Runtime;
 use super::output::{Output, table};
 use crate::Result;
 use crate::host::install::repair_command;
 use crate::host::status::{self, ManagedState, Status};
 use crate::host::{Context, Host, PinnedBy, Source};
+use crate::launch::Runtime;
 use crate::release::Journal;
 use crate::retention::{self, Entry};
 

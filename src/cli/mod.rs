@@ -9,6 +9,8 @@ mod host;
 mod host_args;
 mod inventory;
 mod jobs;
+mod launch;
+mod launch_gate;
 mod memory;
 mod memory_args;
 mod memory_read;
@@ -58,6 +60,8 @@ fn run(command: Command, output: &Output) -> Result<()> {
         Command::Upgrade(command) => command.run(output),
         Command::Uninstall(command) => command.run(output),
         Command::Doctor { only_self } => doctor::run(only_self, output),
+        Command::Launch(arguments) => launch::launch(arguments, output),
+        Command::ShellInit(arguments) => launch::shell_init(arguments, output),
         Command::Version => {
             let fields = serde_json::json!({ "version": VERSION, "platform": Platform::current() });
             output.document(&fields, || vec![format!("mainframe {VERSION}")]);

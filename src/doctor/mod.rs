@@ -1,5 +1,6 @@
 //! `doctor`: a list of checks. None of them takes a lock, writes, uses the network or runs a host.
 
+mod gate;
 mod installation;
 mod own;
 mod path;
@@ -25,6 +26,7 @@ const OTHER_CHECKS: &[(&str, Check)] = &[
     ("installation", installation::check),
     ("store", storage::check),
     ("payloads", payloads::check),
+    ("gate", gate::check),
     ("path", path::check),
     ("config", settings::config),
     ("pins", settings::pins),

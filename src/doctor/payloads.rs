@@ -5,6 +5,7 @@ use std::path::Path;
 use super::{Patient, Report};
 use crate::host::install::repair_command;
 use crate::host::{Host, Pins, Source};
+use crate::launch::gate_payload::{self, GatePin};
 use crate::release::Installation;
 use crate::store::{self, GenerationName, Problem, State, Store};
 use crate::text::shell_word;
@@ -33,6 +34,9 @@ fn repair(patient: &Patient, store: &Store, name: &GenerationName) -> Option<Str
     let installed = Installation::read(store).ok().flatten();
     if let Some(installed) = installed.filter(|installed| installed.current.generation_name() == *name) {
         return Some(installed.repair_command());
+    }
+    if GatePin::current(&patient.context.folders).is_ok_and(|pin| pin.generation_name() == *name) {
+        return Some(gate_payload::REPAIR.into());
     }
     let (context, host) = (&patient.context, name.payload().parse::<Host>().ok()?);
     let is_pinned_in = |folder: Option<&Path>| {

@@ -16,7 +16,7 @@
 //! 1. [`project_of`] a folder, then [`Policy::effective`] with the command line's [`Flags`].
 //! 2. [`Frozen::new`] and [`Frozen::bytes`] give the content of the policy file to seal. It also carries the
 //!    project, the home and mainframe's folders, so the gate needs no environment to find them.
-//! 3. [`Ledger::begin_launch`] notes what is unsaved, and returns the launch ID.
+//! 3. [`ledger::LaunchRecord::take`] notes what is unsaved, and [`Ledger::keep_launch`] stores that.
 //! 4. The gate is `mainframe-gate --format HOST --policy FILE --launch ID`, which
 //!    [`hook::Bindings::arguments`] spells. It reads the payload on stdin. It exits 0 in silence, or prints
 //!    the host's denial, puts the reason on stderr and exits 2. Each argument is optional; a wrong one denies.
@@ -51,7 +51,7 @@ mod shell;
 mod syntax;
 mod value;
 mod verdict;
-mod wildcard;
+pub mod wildcard;
 
 pub use decide::{Caller, Decision};
 pub use edits::Edit;

@@ -101,6 +101,16 @@ pub fn register(context: &Context, host: Host, decided: &Decided, activity: &Act
     record().or_else(|error| if error.code() == Code::DiskReadOnly { Ok(()) } else { Err(error) })
 }
 
+/// As [`register`], for `launch`: it never writes the user's lock, and takes no lock when nothing is new.
+pub fn register_use(context: &Context, host: Host, decided: &Decided, activity: &Activity) -> Result<()> {
+    let Some(store) = context.store()?.filter(|_| decided.by != PinnedBy::Shipped) else { return Ok(()) };
+    if History::is_current(&store, host, decided)? {
+        Ok(())
+    } else {
+        register(context, host, decided, activity)
+    }
+}
+
 /// A shipped pin is copied into the user's lock, so that upgrading mainframe never moves a host.
 fn keep_pin(lifecycle: &Lifecycle<'_>, host: Host, decided: &Decided) -> Result<()> {
     match decided.by {

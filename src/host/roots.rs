@@ -8,7 +8,7 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Host, LockFile, Pin, Pins, Scope};
+use super::{Decided, Host, LockFile, Pin, Pins, Scope};
 use crate::Result;
 use crate::digest::Framed;
 use crate::folders::Folders;
@@ -60,6 +60,13 @@ fn read_root(store: &Store, name: &str) -> Result<Root> {
 impl History {
     pub fn read(store: &Store, scope: &Scope, host: Host) -> Result<Self> {
         Ok(read_root(store, &record_name(scope))?.hosts.remove(&host).unwrap_or_default())
+    }
+
+    /// Whether this pin is already on record as the lock's own and as the last one installed.
+    pub fn is_current(store: &Store, host: Host, Decided { pin, scope, .. }: &Decided) -> Result<bool> {
+        let root = read_root(store, &record_name(scope))?;
+        let last = root.hosts.get(&host).and_then(|history| history.installed.first());
+        Ok(last == Some(pin) && (!scope.is_project || root.last_seen.get(&host) == last))
     }
 
     /// Applies `change` and makes the lock a root, durably. Writes only if that changes anything.

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{Context, Host, PinnedBy, Pins};
 use crate::platform::Platform;
-use crate::store::{Problem, State};
+use crate::store::{GenerationName, Problem, State, Store};
 use crate::{Code, Result};
 
 #[derive(Serialize)]
@@ -51,31 +51,41 @@ pub struct System {
     pub path: Option<String>,
 }
 
-pub fn status(context: &Context, pins: &Pins, host: Host) -> Result<Status> {
-    let decided = pins.decide(host)?;
-    let shown = |path: PathBuf| Some(path.display().to_string());
-    let inspect = || -> Result<Managed> {
-        let name = decided.pin.target(host, context.platform)?.name;
-        let Some(store) = context.store()? else { return Ok(Managed::default()) };
-        let present = Managed { path: shown(store.payload_path(&name)), ..Managed::default() };
-        Ok(match store.inspect(&name)? {
-            State::Absent => Managed::default(),
-            State::Corrupt(problems) => Managed { state: ManagedState::Corrupt, problems, ..present },
-            State::Ready(generation) => Managed {
+fn shown(path: PathBuf) -> Option<String> {
+    Some(path.display().to_string())
+}
+
+impl Managed {
+    pub fn inspect(store: Option<&Store>, name: &GenerationName) -> Result<Self> {
+        let Some(store) = store else { return Ok(Self::default()) };
+        let present = Self { path: shown(store.payload_path(name)), ..Self::default() };
+        Ok(match store.inspect(name) {
+            Err(error) => Self::unsupported(error)?,
+            Ok(State::Absent) => Self::default(),
+            Ok(State::Corrupt(problems)) => Self { state: ManagedState::Corrupt, problems, ..present },
+            Ok(State::Ready(generation)) => Self {
                 state: ManagedState::Ready,
                 bundle_id: Some(generation.receipt().bundle_id.clone()),
                 executable: shown(generation.executable()),
                 ..present
             },
         })
-    };
-    let managed = match inspect() {
-        Err(error) if matches!(error.code(), Code::PlatformUnsupported | Code::FormatNewer) => Managed {
-            state: ManagedState::Unsupported,
-            reason: Some(error.to_string()),
-            ..Managed::default()
-        },
-        managed => managed?,
+    }
+
+    /// Any other error stays one.
+    fn unsupported(error: crate::Error) -> Result<Self> {
+        if !matches!(error.code(), Code::PlatformUnsupported | Code::FormatNewer) {
+            return Err(error);
+        }
+        Ok(Self { state: ManagedState::Unsupported, reason: Some(error.to_string()), ..Self::default() })
+    }
+}
+
+pub fn status(context: &Context, pins: &Pins, host: Host) -> Result<Status> {
+    let decided = pins.decide(host)?;
+    let managed = match decided.pin.target(host, context.platform) {
+        Ok(target) => Managed::inspect(context.store()?.as_ref(), &target.name)?,
+        Err(error) => Managed::unsupported(error)?,
     };
     let path = on_path(&host.manifest()?.command).into_iter().next().and_then(shown);
     let system = System { state: if path.is_some() { "present" } else { "absent" }, path };

@@ -10,6 +10,7 @@ mod support;
 mod exec;
 mod gate;
 mod host;
+mod launch;
 mod memory;
 mod recipes;
 mod release;

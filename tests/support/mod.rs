@@ -2,6 +2,8 @@
 
 #![allow(dead_code, unused_imports, reason = "each suite uses a different part")]
 
+pub mod model;
+pub mod model_replies;
 pub mod packages;
 pub mod real;
 pub mod registry;

@@ -28,6 +28,8 @@ pub enum GateCommand {
         #[arg(required = true, trailing_var_arg = true)]
         command: Vec<String>,
     },
+    #[command(flatten)]
+    Payload(super::launch_gate::PayloadCommand),
     /// List the rules, and whether the policy enforces each one here
     #[command(after_help = "Example:\n  mainframe gate rules")]
     Rules,
@@ -79,6 +81,7 @@ pub fn run(command: GateCommand, output: &Output) -> Result<()> {
         GateCommand::Check { cwd, policy, command } => {
             check::check(folders, cwd, policy.into(), command, output)
         }
+        GateCommand::Payload(command) => super::launch_gate::run(command, &folders, output),
         GateCommand::Rules => check::rules(folders, output),
         GateCommand::Log { limit, stopped } => records::log(&folders, limit, stopped, output),
         GateCommand::Pending => records::pending(&folders, output),

@@ -89,23 +89,33 @@ fn unsaved_in(root: &Path) -> Vec<PathBuf> {
     listed
 }
 
-impl Ledger {
-    /// Notes what is unsaved in every worktree of `project`, and returns the new launch's ID.
-    pub fn begin_launch(&self, host: &str, project: &Path) -> Result<String> {
+impl LaunchRecord {
+    /// Notes what is unsaved in every worktree of `project`, under a new ID. Writes nothing.
+    pub fn take(host: &str, project: &Path) -> Self {
         let paths: Vec<_> = git::worktrees(project).iter().flat_map(|root| unsaved_in(root)).collect();
-        let record = LaunchRecord {
+        Self {
             id: random_hex(ID_DIGITS),
             time: now(),
             host: host.into(),
             project: project.into(),
             identities: paths.iter().filter_map(|path| identity(path)).collect(),
             unsaved: paths.iter().map(|path| path.to_string_lossy().into()).collect(),
-        };
+        }
+    }
+}
+
+impl Ledger {
+    /// Takes and keeps a record, and returns its ID.
+    pub fn begin_launch(&self, host: &str, project: &Path) -> Result<String> {
+        let record = LaunchRecord::take(host, project);
+        self.keep_launch(&record).map(|()| record.id)
+    }
+
+    pub fn keep_launch(&self, record: &LaunchRecord) -> Result<()> {
         let folder = self.state.ensure_dir(RECORDS)?;
         sweep(&folder, DAY * KEPT_DAYS)?;
         sweep(&self.own.ensure_dir("calls")?, DAY * KEPT_DAYS)?;
-        write_fleeting(&folder, &record.id, &record)?;
-        Ok(record.id)
+        Ok(write_fleeting(&folder, &record.id, record)?)
     }
 
     pub fn launch(&self, id: &str) -> Result<Option<LaunchRecord>> {

@@ -1,0 +1,11 @@
+mod gate_payload;
+mod node;
+mod process;
+mod real;
+mod refusals;
+mod releases;
+mod seal;
+mod shell_init;
+mod stand_in;
+mod state;
+mod wiring;
