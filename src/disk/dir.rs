@@ -118,6 +118,11 @@ impl Dir {
         Ok(mount.f_flag.contains(flag))
     }
 
+    /// Whether the mount forbids running the programs on it.
+    pub fn is_noexec(&self) -> Result<bool> {
+        os::is_noexec(&self.fd).map_err(|cause| Error::io("inspect", &self.path, cause))
+    }
+
     /// What this user may still write on the folder's file system.
     pub fn free_bytes(&self) -> Result<u64> {
         let mount = fs::fstatvfs(&self.fd).map_err(|cause| Error::io("inspect", &self.path, cause))?;

@@ -43,7 +43,7 @@ fn file_system(folder: &Dir, report: &mut Report) -> Result<()> {
         let mount = format!("\"$(findmnt -no TARGET -T {})\"", shell_word(&path));
         format!("Run `sudo mount -o remount,{option} {mount}`, or set XDG_DATA_HOME to another file system.")
     };
-    if folder.mount_has(StatVfsMountFlags::NOEXEC)? {
+    if folder.is_noexec()? {
         report.problem(format!("{path} is mounted noexec, so nothing in the store can run"), remount("exec"));
     }
     if folder.mount_has(StatVfsMountFlags::RDONLY)? {

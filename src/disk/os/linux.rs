@@ -40,3 +40,7 @@ pub fn start_writeback(file: BorrowedFd<'_>, offset: u64, length: u64) -> io::Re
     let lacking = matches!(error.raw_os_error(), Some(libc::ENOSYS | libc::EINVAL | libc::EPERM));
     if status == 0 || lacking { Ok(()) } else { Err(error) }
 }
+
+pub fn is_noexec(dir: impl AsFd) -> rustix::io::Result<bool> {
+    Ok(fs::fstatvfs(dir)?.f_flag.contains(fs::StatVfsMountFlags::NOEXEC))
+}

@@ -32,3 +32,7 @@ pub fn birth_time(dir: impl AsFd, name: &OsStr) -> Option<(i64, u32)> {
 pub fn start_writeback(_file: BorrowedFd<'_>, _offset: u64, _length: u64) -> io::Result<()> {
     Ok(())
 }
+
+pub fn is_noexec(dir: impl AsFd) -> rustix::io::Result<bool> {
+    Ok(rustix::fs::fstatfs(dir)?.f_flags & libc::MNT_NOEXEC as u32 != 0)
+}
