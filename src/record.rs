@@ -52,6 +52,11 @@ struct Versioned<'a, R> {
     record: &'a R,
 }
 
+/// The time as records store it: seconds since 1970.
+pub fn now() -> u64 {
+    std::time::SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs())
+}
+
 pub fn check_format(path: &Path, found: u64, known: u64) -> Result<(), Error> {
     if found > known { Err(Error::Newer { path: path.into(), found, known }) } else { Ok(()) }
 }

@@ -11,7 +11,7 @@
 
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -21,7 +21,7 @@ use crate::Result;
 use crate::digest::{is_lower_hex, random_hex};
 use crate::disk::{self, Access, Dir, File, Optional};
 use crate::folders::Folders;
-use crate::record::{self, Record};
+use crate::record::{self, Record, now};
 
 const RECORD: &str = "job.json";
 const OUTPUT: &str = "output";
@@ -77,10 +77,6 @@ pub struct Running {
     dir: Dir,
     output: File,
     end: File,
-}
-
-fn now() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs())
 }
 
 fn existing(folders: &Folders) -> disk::Result<Option<Dir>> {

@@ -71,7 +71,7 @@ impl Entry {
         if matches!(kind, Kind::Discovery | Kind::Handoff) && value.trim().is_empty() {
             return Err(Error::Empty);
         }
-        Ok(Self { kind, key, importance, time: super::now(), value })
+        Ok(Self { kind, key, importance, time: crate::record::now(), value })
     }
 
     /// A discovery gets a key of its own, and is never replaced.

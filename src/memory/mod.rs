@@ -35,7 +35,3 @@ pub use error::Error;
 pub use log::Snapshot;
 pub use root::{MEMORY_FOLDER, Root, SessionId};
 pub use session::{Session, Summary};
-
-fn now() -> u64 {
-    std::time::SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs())
-}

@@ -5,12 +5,12 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::log::LOG;
-use super::{Entry, Error, Root, SessionId, now};
+use super::{Entry, Error, Root, SessionId};
 use crate::Result;
 use crate::activity::{Activity, Mutation};
 use crate::digest::{is_lower_hex, random_hex};
 use crate::disk::{self, Access, Dir, File, Optional};
-use crate::record::{self, Record};
+use crate::record::{self, Record, now};
 
 const RECORD: &str = "session.json";
 const LOCK: &str = "lock";

@@ -18,7 +18,7 @@ mod error;
 mod launches;
 
 use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 pub use approvals::{APPROVAL_LIFE, Denial};
 pub use audit::{AuditEntry, Outcome};
@@ -28,7 +28,7 @@ pub use launches::{LaunchRecord, LaunchSummary};
 
 use crate::disk::{self, Dir, Optional};
 use crate::folders::Folders;
-use crate::record::{self, Record};
+use crate::record::{self, Record, now};
 use crate::{Result, digest};
 
 const OWN: &str = "gate";
@@ -37,10 +37,6 @@ const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 pub struct Ledger {
     state: Dir,
     own: Dir,
-}
-
-fn now() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs())
 }
 
 impl Ledger {
