@@ -203,9 +203,8 @@ impl<'a> Transaction<'a> {
     }
 
     /// Deletes releases that are no longer needed, and the folders of dead bootstrap scripts.
-    /// That is no part of the result, so it can neither fail the command nor count as its change.
+    /// That is no part of the result, so it cannot fail the command.
     pub fn tidy(&self) {
-        let mutation = self.activity().facts().mutation;
         let sweep = || -> Result<()> {
             for name in self.records.list()? {
                 let owner = name.to_str().and_then(|name| name.strip_prefix(DOWNLOAD_PREFIX)?.parse().ok());
@@ -219,7 +218,6 @@ impl<'a> Transaction<'a> {
         if let Err(error) = self.prune().and_then(|()| sweep()) {
             self.activity().note(format!("files that are no longer needed were left: {error}"));
         }
-        self.activity().facts().mutation = mutation;
     }
 
     fn prune(&self) -> Result<()> {
