@@ -28,6 +28,9 @@ impl<'a> Transaction<'a> {
         let lifecycle = store.lock(activity)?;
         let records = store.root().ensure_dir(RECORDS)?;
         records.require_private()?;
+        // A killed run may have left the folder, or a name in it, unsynced. Nothing may build on that.
+        store.root().sync()?;
+        records.sync()?;
         Ok(Self { context, lifecycle, records })
     }
 
@@ -114,7 +117,6 @@ impl<'a> Transaction<'a> {
 
         // What the journal names must last as long as the journal does.
         store.settle()?;
-        store.root().sync()?;
         let mut journal = Journal {
             from: from.map(|from| from.current.clone()),
             to: to.clone(),
