@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::oracle::layout::{Role, role};
-use crate::oracle::{Claim, Side, Verdict};
+use crate::oracle::layout::{JOURNAL, Role, role};
+use crate::oracle::{Claim, Side, Unsynced, Verdict};
 use crate::rig::{Rig, scratch};
 use crate::scenarios::named;
 use crate::sweeps::power::cut_everywhere;
@@ -94,6 +94,27 @@ fn the_trace_check_notices_any_one_file_or_folder_that_is_never_synced() {
         });
         assert_caught(verdict, "not synced before");
     }
+}
+
+#[test]
+fn the_trace_check_refuses_changed_for_what_is_only_uncertain() {
+    let rig = Rig::new(named("remove"), &scratch());
+    rig.reset();
+    let trace =
+        rig.run(|step| if step.effect == Effect::Sync { Order::Fail(libc::EIO) } else { Order::Proceed });
+    let follow = |claim| Unsynced::none(rig.home(), rig.scenario.commit).follow(&trace.steps, &claim);
+    assert_eq!(follow(Claim::of(&trace.run)), Ok(()));
+    assert_caught(follow(Claim::Failure(json!({ "changed": true }))), "not synced before");
+}
+
+#[test]
+fn the_oracle_refuses_a_command_that_strays_from_its_receipt_without_a_journal() {
+    let (rig, old, _) = both_sides("recovery by upgrade --recover");
+    let [mut unjournaled, mut dangling] = [old.clone(), old];
+    unjournaled.0.remove(JOURNAL);
+    assert_caught(rig.oracle.side(&unjournaled), "the receipt says");
+    dangling.0.retain(|path, _| !path.contains("/store/mainframe-2"));
+    assert_caught(rig.oracle.side(&dangling), "leads nowhere");
 }
 
 #[test]

@@ -17,11 +17,11 @@ use crate::tree::{Fingerprint, Tree};
 pub struct Rig {
     pub scenario: &'static Scenario,
     pub oracle: Oracle,
-    /// The steps of a run without faults.
+    /// The steps of a run without faults, or those whose names contain `FAULT_POINT`.
     pub steps: Vec<Step>,
     stage: Stage,
     command: Vec<String>,
-    old: Tree,
+    prepared: Tree,
 }
 
 /// The home folder between one reset and the next. Every run in it is judged.
@@ -46,6 +46,8 @@ impl Rig {
     pub fn new(scenario: &'static Scenario, parent: &Path) -> Self {
         let mut stage = Stage::inside(parent);
         let command = (scenario.prepare)(&mut stage);
+        let prepared = Tree::read(&stage.sandbox.home);
+        scenario.prelude.inspect(|prelude| prelude(&stage));
         let old = Tree::read(&stage.sandbox.home);
         let clean = run(&stage, &command, |_| Order::Proceed);
         clean.run.ok();
@@ -53,7 +55,9 @@ impl Rig {
         let words = [&old, &new].map(|tree| summary(tree).join(", "));
         assert_eq!(words, [scenario.old, scenario.new], "{}", scenario.name);
         let oracle = Oracle::new(&old, &new, scenario);
-        Self { scenario, oracle, steps: clean.steps, stage, command, old }
+        let (mut steps, wanted) = (clean.steps, std::env::var("FAULT_POINT").unwrap_or_default());
+        steps.retain(|step| step.point.to_string().contains(&wanted));
+        Self { scenario, oracle, steps, stage, command, prepared }
     }
 
     pub fn home(&self) -> &Path {
@@ -62,9 +66,10 @@ impl Rig {
 
     /// Puts the old state back.
     pub fn reset(&self) -> Trial<'_> {
-        self.old.write(self.home());
+        self.prepared.write(self.home());
+        self.scenario.prelude.inspect(|prelude| prelude(&self.stage));
         let unsynced = Unsynced::none(self.home(), self.scenario.commit);
-        Trial { rig: self, tree: self.old.clone(), side: Side::Old, unsynced, reported: false }
+        Trial { rig: self, tree: Tree::read(self.home()), side: Side::Old, unsynced, reported: false }
     }
 
     /// Runs the command, and judges nothing.
@@ -84,7 +89,7 @@ impl Trial<'_> {
     pub fn run(&mut self, decide: impl FnMut(&Step) -> Order) -> Verdict<Trace> {
         let trace = self.rig.run(decide);
         self.judge(&trace)?;
-        self.unsynced.follow(&trace.steps, Claim::of(&trace.run).is_success())?;
+        self.unsynced.follow(&trace.steps, &self.claim(&trace))?;
         Ok(trace)
     }
 
@@ -93,11 +98,15 @@ impl Trial<'_> {
         if !trace.was_killed && !matches!(trace.run.code, Some(0 | 1)) {
             return Err(format!("the command crashed or hung: {:?}", trace.run));
         }
-        let (claim, tree) = (Claim::of(&trace.run), Tree::read(self.rig.home()));
+        let (claim, tree) = (self.claim(trace), Tree::read(self.rig.home()));
         let side = self.rig.oracle.judge(&self.tree, &claim, &tree)?;
         self.reported |= claim.is_success();
         (self.tree, self.side) = (tree, side);
         Ok(())
+    }
+
+    fn claim(&self, trace: &Trace) -> Claim {
+        if self.rig.scenario.is_reported { Claim::of(&trace.run) } else { Claim::Nothing }
     }
 
     pub fn kill_at(&mut self, point: &Point) -> Verdict {

@@ -79,11 +79,11 @@ impl Tree {
         from.map_while(move |(path, node)| Some((path.strip_prefix(&prefix)?, node)))
     }
 
-    /// Every name, mode and byte at and below `path`.
-    pub fn fingerprint_of(&self, path: &str) -> Fingerprint {
+    /// Every name, mode and byte at and below `path`. `prepare` may leave something out of a file.
+    pub fn fingerprint_of(&self, path: &str, prepare: fn(&str, &[u8]) -> Vec<u8>) -> Fingerprint {
         let mut hasher = blake3::Hasher::new();
         for (name, node) in [("", &self.0[path])].into_iter().chain(self.below(path)) {
-            hasher.update(node.fingerprint(name, <[u8]>::to_vec).as_bytes());
+            hasher.update(node.fingerprint(name, |bytes| prepare(name, bytes)).as_bytes());
         }
         hasher.finalize()
     }
@@ -123,8 +123,11 @@ fn empty(folder: &Path) {
     }
 }
 
-/// Replaces each run of 16 or more hex digits, which is how random names look, with `*`.
+/// Puts `*` for what differs between runs: 16 or more hex digits, and the bootstrap script's process ID.
 pub fn mask(text: &str) -> String {
+    if let Some((before, after)) = text.split_once("/download.") {
+        return format!("{before}/download.*{}", after.trim_start_matches(|c: char| c.is_ascii_digit()));
+    }
     let (bytes, mut masked, mut copied, mut start) = (text.as_bytes(), String::new(), 0, 0);
     for end in 0..=bytes.len() {
         if end == bytes.len() || !matches!(bytes[end], b'0'..=b'9' | b'a'..=b'f') {

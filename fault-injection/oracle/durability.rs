@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::layout::{Role, is_trash, role};
-use super::{Commit, Verdict};
+use super::layout::{LINK, LINK_FOLDER, RECEIPT, Role, is_trash, role};
+use super::{Claim, Commit, Verdict};
 use crate::tracer::{Effect, Step};
 use crate::tree::mask;
 
@@ -33,9 +33,11 @@ impl Unsynced {
         Self { home: home.into(), commit, changes: BTreeSet::new() }
     }
 
-    /// Replays one run. With `succeeded`, nothing that matters may be unsynced when it last prints.
-    pub fn follow(&mut self, steps: &[Step], succeeded: bool) -> Verdict {
-        let report = steps.iter().rposition(|step| step.effect == Effect::Print).filter(|_| succeeded);
+    /// Replays one run. After a success, nothing that matters may be unsynced when it last prints.
+    pub fn follow(&mut self, steps: &[Step], claim: &Claim) -> Verdict {
+        let report =
+            steps.iter().rposition(|step| step.effect == Effect::Print).filter(|_| claim.is_success());
+        let mut has_synced_a_change = false;
         for (index, step) in steps.iter().enumerate() {
             if Some(index) == report {
                 // What only the old state needed may stay after a commit, so it may also come back.
@@ -45,10 +47,22 @@ impl Unsynced {
                 })?;
             }
             if step.worked.unwrap_or(step.effect != Effect::Sync) {
+                let before = self.changed_parts();
                 self.apply(step)?;
+                has_synced_a_change |= step.effect == Effect::Sync && self.changed_parts() < before;
             }
         }
-        Ok(())
+        match claim {
+            Claim::Failure(report) if report["changed"] == true && !has_synced_a_change => {
+                Err("`changed` was reported, but not synced before that".into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn changed_parts(&self) -> usize {
+        let counts = |path: &str| !matches!(role(path), Role::Debris | Role::Mutex | Role::Bookkeeping);
+        self.changes.iter().filter(|(path, _)| counts(path)).count()
     }
 
     fn apply(&mut self, step: &Step) -> Verdict {
@@ -72,8 +86,7 @@ impl Unsynced {
                 if role(&to) != Role::Debris {
                     self.require(&step.point, |changed, change| match below(changed, &path) {
                         Some(rest) => !rest.is_empty() || change == Change::Content,
-                        // What a new name depends on is not known, so everything before it counts.
-                        None => role(&to) != Role::Bookkeeping && *changed != to && matters(changed, change),
+                        None => may_build_on(&to, changed) && matters(changed, change),
                     })?;
                 }
                 self.rename(path, to, *exchange);
@@ -110,6 +123,15 @@ impl Unsynced {
     pub fn at_risk(&self) -> Vec<String> {
         let changes = self.changes.iter().filter(|(path, change)| matters(path, *change));
         changes.map(|(path, change)| format!("{} {change:?}", mask(path))).collect()
+    }
+}
+
+/// Whether the name `new` could depend on an earlier change. It does unless it is known not to.
+fn may_build_on(new: &str, earlier: &str) -> bool {
+    match earlier {
+        _ if new == earlier || role(new) == Role::Bookkeeping => false,
+        LINK | LINK_FOLDER => [LINK, RECEIPT].contains(&new),
+        _ => true,
     }
 }
 

@@ -3,6 +3,11 @@
 use crate::tracer::NAMELESS_FILE;
 
 pub const DATA: &str = ".local/share/mainframe";
+pub const LINK_FOLDER: &str = ".local/bin";
+pub const LINK: &str = ".local/bin/mainframe";
+pub const POINTER: &str = ".local/share/mainframe/release/current";
+pub const RECEIPT: &str = ".local/share/mainframe/release/receipt.json";
+pub const JOURNAL: &str = ".local/share/mainframe/release/journal.json";
 const MEMORY: &str = ".local/state/mainframe/memory/";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +18,8 @@ pub enum Role {
     Bookkeeping,
     /// An empty file to take a lock on, which anybody makes again.
     Mutex,
+    /// It lets the pointer be ahead of the install receipt. A retry must end it.
+    Journal,
     Generation,
     Slot,
     /// Judged with the generation or slot that it is in.
@@ -27,8 +34,9 @@ pub fn role(path: &str) -> Role {
     let in_data = path.strip_prefix(DATA).and_then(|rest| rest.strip_prefix('/')).unwrap_or_default();
     let in_memory = path.starts_with(MEMORY);
     match in_data.split_once('/') {
-        _ if is_trash(path) => Role::Debris,
+        _ if is_trash(path) || is_download(path) => Role::Debris,
         Some(("staging", _)) => Role::Debris,
+        _ if path == JOURNAL => Role::Journal,
         Some(("store" | "quarantine", rest)) if rest.contains('/') => Role::Inside,
         Some(("store", _)) => Role::Generation,
         Some(("quarantine", _)) => Role::Slot,
@@ -44,8 +52,16 @@ pub fn role(path: &str) -> Role {
 
 /// Where a tree is renamed to before it is deleted.
 pub fn is_trash(path: &str) -> bool {
-    let is_in = |top: &str, start: &str| path.strip_prefix(top).is_some_and(|rest| rest.starts_with(start));
-    is_in(DATA, "/trash/") || is_in(MEMORY, ".deleted-")
+    begins(path, DATA, "/trash/") || begins(path, MEMORY, ".deleted-")
+}
+
+/// In the private folder of a bootstrap script.
+pub fn is_download(path: &str) -> bool {
+    begins(path, DATA, "/release/download.")
+}
+
+fn begins(path: &str, top: &str, then: &str) -> bool {
+    path.strip_prefix(top).is_some_and(|rest| rest.starts_with(then))
 }
 
 /// Where a repair keeps the damaged copy between the exchange and the move to quarantine.

@@ -4,10 +4,12 @@
 mod durability;
 pub mod layout;
 pub mod records;
+mod release;
 pub mod state;
 pub mod summary;
 
 pub use durability::Unsynced;
+use layout::{JOURNAL, POINTER, RECEIPT};
 use serde_json::Value;
 use state::{Parts, State, differences};
 
@@ -81,9 +83,20 @@ impl Oracle {
     /// The state is wholly old or wholly new.
     pub fn side(&self, tree: &Tree) -> Verdict<Side> {
         let parts = self.parts(tree);
-        let (not_old, not_new) = (differences(&parts, &self.old.parts), differences(&parts, &self.new.parts));
+        let (mut not_old, mut not_new) =
+            (differences(&parts, &self.old.parts), differences(&parts, &self.new.parts));
         if let Some(name) = not_old.intersection(&not_new).next() {
             return Err(format!("{name} is neither old nor new"));
+        }
+        if let Commit::PartByPart = self.scenario.commit {
+            release::running(tree)?;
+        } else {
+            release::check(tree)?;
+        }
+        if matches!(self.scenario.commit, Commit::At(RECEIPT)) && tree.0.contains_key(JOURNAL) {
+            // The pointer follows the receipt, as soon as any command has read the journal.
+            not_old.remove(POINTER);
+            not_new.remove(POINTER);
         }
         let mixed = || format!("the state is mixed: {not_old:?} changed, and {not_new:?} did not");
         match self.scenario.commit {
@@ -107,13 +120,17 @@ impl Oracle {
         if claim.is_success() && side != Side::New {
             return Err("success was printed, but the state is old".into());
         }
+        let [had_journal, has_journal] = [before, after].map(|tree| tree.0.contains_key(JOURNAL));
+        if claim.is_success() && has_journal {
+            return Err("success was printed, but a journal is pending".into());
+        }
         let (Claim::Success(report) | Claim::Failure(report)) = claim else { return Ok(side) };
         let (before, after) = (self.parts(before), self.parts(after));
         let mut changed = differences(&before, &after);
         changed.retain(|name| self.scenario.uncounted.is_none_or(|end| !name.ends_with(end)));
         let is_true = match (report["mutation_state"].as_str(), report["changed"].as_bool()) {
             (Some("unchanged"), Some(false)) => changed.is_empty(),
-            (Some("changed"), Some(true)) => !changed.is_empty(),
+            (Some("changed"), Some(true)) => !changed.is_empty() || had_journal != has_journal,
             (Some("uncertain"), None) => !claim.is_success(),
             _ => report.is_null(),
         };
@@ -126,6 +143,7 @@ impl Oracle {
         let mut wrong = differences(&state.parts, &self.new.parts);
         wrong.extend(differences(&state.bookkeeping, &self.new.bookkeeping));
         wrong.extend(state.debris.iter().chain(state.parked.keys()).map(String::as_str));
+        wrong.extend(state.has_journal.then_some(JOURNAL));
         if wrong.is_empty() { Ok(()) } else { Err(format!("leaked or lost: {wrong:?}")) }
     }
 }

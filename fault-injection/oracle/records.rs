@@ -24,6 +24,16 @@ pub fn essence(path: &str, bytes: &[u8]) -> Vec<u8> {
     record.to_string().into()
 }
 
+/// A release's receipt names the release that installed it, which in a retry may be the new one.
+pub fn without_installer(name: &str, bytes: &[u8]) -> Vec<u8> {
+    let mut receipt = if name == "receipt.json" { json(bytes) } else { Value::Null };
+    if receipt["payload"]["name"] != "mainframe" {
+        return bytes.into();
+    }
+    (receipt["installed_by"], receipt["bundle_id"]) = Default::default();
+    receipt.to_string().into()
+}
+
 fn is_log(path: &str) -> bool {
     ["/log", "/.log.new"].iter().any(|end| path.ends_with(end))
 }

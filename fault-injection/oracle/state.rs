@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::layout::{Role, is_parked_slot, role};
-use super::records::{entries, essence};
+use super::layout::{RECEIPT, Role, is_parked_slot, role};
+use super::records::{entries, essence, json, without_installer};
 use crate::tree::{Content, Fingerprint, Node, Tree, mask};
 
 pub type Parts = BTreeMap<String, Fingerprint>;
@@ -12,7 +12,9 @@ pub type Parts = BTreeMap<String, Fingerprint>;
 pub struct State {
     /// Each generation, each quarantine slot, each memory, and every other file and link.
     pub parts: Parts,
+    /// Records, and which folders there are.
     pub bookkeeping: Parts,
+    pub has_journal: bool,
     pub debris: Vec<String>,
     /// Trees in staging that have a slot's name.
     pub parked: Parts,
@@ -32,18 +34,29 @@ impl State {
         for (path, node) in &tree.0 {
             let file = || node.fingerprint("", |bytes| essence(path, bytes));
             match role(path) {
-                Role::Generation => _ = state.parts.insert(path.clone(), tree.fingerprint_of(path)),
-                Role::Slot => add_slot(&mut state.parts, tree.fingerprint_of(path)),
+                // Its marker of an unreported rollback is bookkeeping, and the rest is not.
+                _ if path == RECEIPT => {
+                    let mut receipt = json(tree.file(path).unwrap_or_default());
+                    receipt.as_object_mut().map(|fields| fields.remove("unreported_rollback"));
+                    state.parts.insert(path.clone(), node.fingerprint("", |_| receipt.to_string().into()));
+                    state.bookkeeping.insert(path.clone(), file());
+                }
+                Role::Generation => {
+                    _ = state.parts.insert(path.clone(), tree.fingerprint_of(path, without_installer))
+                }
+                Role::Slot => add_slot(&mut state.parts, tree.fingerprint_of(path, without_installer)),
                 Role::Other if node.content != Content::Folder => {
                     _ = state.parts.insert(path.clone(), file())
                 }
                 Role::Log => state.parts.extend(memory(tree, path).map(|memory| (path.clone(), memory))),
+                Role::Journal => state.has_journal = true,
                 Role::Bookkeeping => _ = state.bookkeeping.insert(path.clone(), file()),
                 Role::Debris if is_parked_slot(path) => {
-                    add_slot(&mut state.parked, tree.fingerprint_of(path))
+                    add_slot(&mut state.parked, tree.fingerprint_of(path, without_installer))
                 }
                 Role::Debris => state.debris.push(mask(path)),
-                Role::Other | Role::Inside | Role::Mutex => {}
+                Role::Other => _ = state.bookkeeping.insert(path.clone(), blake3::hash(b"a folder")),
+                Role::Inside | Role::Mutex => {}
             }
         }
         state

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use super::layout::{Role, role};
 use super::records::{entries, json, pins};
+use super::release;
 use crate::support::Release;
+use crate::support::releases::Contents;
 use crate::tree::{Content, Tree};
 
 /// Sorted phrases such as `pin codex 1.0.0` and `store codex 1.0.0`.
@@ -15,6 +17,7 @@ pub fn summary(tree: &Tree) -> Vec<String> {
         match role(path) {
             Role::Generation => words.push(format!("store {}", payload(tree, path))),
             Role::Slot => words.push(format!("quarantine {}", payload(tree, path))),
+            Role::Journal => words.push("journal".into()),
             Role::Log => words.extend(entries(bytes)),
             Role::Other if path.ends_with("/mainframe.lock") => {
                 words.extend(pins(bytes).iter().map(|(host, version)| format!("pin {host} {version}")));
@@ -22,6 +25,7 @@ pub fn summary(tree: &Tree) -> Vec<String> {
             _ => {}
         }
     }
+    words.extend(release::running(tree).unwrap().map(|version| format!("runs {}", release_label(&version))));
     words.sort();
     words
 }
@@ -36,7 +40,8 @@ pub fn payload(tree: &Tree, path: &str) -> String {
             _ => None,
         });
         tree.file(&format!("{path}/lease"))?;
-        let (label, expected) = host_fixture(name, version);
+        let (label, expected) =
+            if name == "mainframe" { release_fixture(version) } else { host_fixture(name, version) };
         files.eq(expected).then_some(label)
     };
     identify().unwrap_or_else(|| "damaged".into())
@@ -53,4 +58,15 @@ fn host_fixture(host: &str, version: &str) -> (String, Files) {
         ("package.json".into(), (0o400, release.package_json().into())),
     ];
     (format!("{host} {version}"), files.into())
+}
+
+/// The fixtures differ in their first digit.
+fn release_label(version: &str) -> String {
+    format!("release {}", &version[..1])
+}
+
+fn release_fixture(version: &str) -> (String, Files) {
+    let files = Contents::new(version[..1].parse().unwrap()).files.into_iter();
+    let mode = |path: &str| if path.starts_with("bin/") { 0o500 } else { 0o400 };
+    (release_label(version), files.map(|(path, bytes)| (path.clone(), (mode(&path), bytes))).collect())
 }

@@ -2,6 +2,7 @@
 
 mod hosts;
 mod memory;
+mod releases;
 
 use crate::oracle::Commit;
 use crate::support::{Registry, Sandbox};
@@ -11,6 +12,8 @@ pub struct Scenario {
     pub name: &'static str,
     /// Builds the old state, and gives the command.
     pub prepare: fn(&mut Stage) -> Vec<String>,
+    /// The part of the old state that names inodes, and so is made again before each run.
+    pub prelude: Option<fn(&Stage)>,
     /// The two states in words. They are checked against the fixtures, so that the run without
     /// faults, which the oracle compares with, is not taken on trust.
     pub old: &'static str,
@@ -18,6 +21,8 @@ pub struct Scenario {
     pub commit: Commit,
     /// A part that `mutation_state` does not count here, by the end of its path.
     pub uncounted: Option<&'static str>,
+    /// Off where the change is a side effect, and the report is about something else.
+    pub is_reported: bool,
     pub repeat: Repeat,
     /// Whether it must succeed on a disk that has no free block.
     pub needs_no_space: bool,
@@ -38,10 +43,12 @@ pub enum Repeat {
 const DEFAULT: Scenario = Scenario {
     name: "",
     prepare: |_| Vec::new(),
+    prelude: None,
     old: "",
     new: "",
     commit: Commit::AllAtOnce,
     uncounted: None,
+    is_reported: true,
     repeat: Repeat::Nothing,
     needs_no_space: false,
     is_quick: false,
@@ -61,7 +68,7 @@ impl Stage {
 }
 
 fn table() -> impl Iterator<Item = &'static Scenario> {
-    [hosts::SCENARIOS, memory::SCENARIOS].into_iter().flatten()
+    [hosts::SCENARIOS, releases::SCENARIOS, memory::SCENARIOS].into_iter().flatten()
 }
 
 /// All of them, or those whose names contain `FAULT_SCENARIO`.
