@@ -17,9 +17,32 @@ use serde_json::{Value, json};
 
 const PEER_ROUNDS: usize = 10;
 
-fn median(mut times: Vec<Duration>) -> String {
-    times.sort();
-    format!("{:9.2}", times[times.len() / 2].as_secs_f64() * 1000.0)
+/// The processor time of this process's finished children, and of theirs.
+#[allow(unsafe_code, reason = "getrusage has no safe wrapper")]
+fn children_time() -> Duration {
+    // SAFETY: zero is a valid value of every field, and the call writes only to this struct.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
+        usage
+    };
+    let micros = |time: libc::timeval| time.tv_sec as u64 * 1_000_000 + time.tv_usec as u64;
+    Duration::from_micros(micros(usage.ru_utime) + micros(usage.ru_stime))
+}
+
+/// Wall time and processor time. A busy machine stretches the first far more than the second.
+fn timed<T>(run: impl FnOnce() -> T) -> [Duration; 2] {
+    let (start, used) = (Instant::now(), children_time());
+    run();
+    [start.elapsed(), children_time() - used]
+}
+
+fn median(mut times: Vec<[Duration; 2]>) -> String {
+    let mut column = |at: usize| {
+        times.sort_by_key(|pair| pair[at]);
+        times[times.len() / 2][at].as_secs_f64() * 1000.0
+    };
+    format!("{:10.2} /{:7.2}", column(0), column(1))
 }
 
 /// Prints the median of each hook over the commands. The hooks take turns, so load hits all alike.
@@ -27,17 +50,14 @@ fn row(project: &Project, peers: &[String], name: &str, commands: &[String]) {
     let (mut own, mut theirs) = (Vec::new(), vec![Vec::new(); peers.len()]);
     for (round, command) in commands.iter().enumerate() {
         let payload = project.payload("Bash", json!({ "command": command }));
-        let start = Instant::now();
-        project.send(&payload);
-        own.push(start.elapsed());
+        own.push(timed(|| project.send(&payload)));
         for (peer, times) in
             peers.iter().zip(&mut theirs).filter(|_| round % commands.len().div_ceil(PEER_ROUNDS) == 0)
         {
-            let (words, start) = (support::words(peer), Instant::now());
+            let words = support::words(peer);
             let mut hook = project.program(words[0]);
             hook.args(&words[1..]).env("PATH", std::env::var("PATH").unwrap()).stdin(Stdio::piped());
-            feed(hook.spawn().unwrap(), &payload);
-            times.push(start.elapsed());
+            times.push(timed(|| feed(hook.spawn().unwrap(), &payload)));
         }
     }
     println!("{name:58}{}{}", median(own), theirs.into_iter().map(median).collect::<String>());
@@ -49,7 +69,7 @@ fn main() {
     let repeated = |project: &Project, name: &str, command: &str, rounds| {
         row(project, &peers, name, &vec![command.into(); rounds])
     };
-    println!("Median milliseconds for mainframe-gate, then for each of {peers:?}");
+    println!("Median wall / processor milliseconds for mainframe-gate, then for each of {peers:?}");
     let cases = std::fs::read_to_string(data("blind-2.jsonl")).unwrap();
     let cases: Vec<Value> = cases.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     for label in ["allow", "block"] {
@@ -73,15 +93,10 @@ fn main() {
         repeated(&project, &format!("1 MB heredoc: {reader}"), &command, 5);
     }
     let begin = |project: &mut Project, name: &str| {
-        let mut timed = || {
-            let start = Instant::now();
-            project.launch();
-            start.elapsed()
-        };
         println!(
             "{:58}{}",
             format!("{name}: writing the launch record"),
-            median((0..9).map(|_| timed()).collect())
+            median((0..9).map(|_| timed(|| project.launch())).collect())
         );
     };
     begin(&mut project, "small repository");

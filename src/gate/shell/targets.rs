@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::view::LONGEST_PATH;
+use super::view::is_absurd;
 use super::{Entry, Kind, Machine, Scope, Shell};
 use crate::gate::effect::{Change, Effect, Reach};
 use crate::gate::limits::{LOOKUP_COST, Result};
@@ -28,7 +28,7 @@ pub fn tidy(path: &str) -> String {
             _ => names.push(name),
         }
     }
-    if path.len() > LONGEST_PATH {
+    if is_absurd(path) {
         return UNKNOWN.into();
     }
     format!("{}{}", if path.starts_with('/') { "/" } else { "" }, names.join("/"))
@@ -73,7 +73,7 @@ impl Shell {
     /// The resolved path, if `word` names one known place on this disk.
     pub fn local_path(&mut self, word: &str, follow: bool, scope: &Scope) -> Option<PathBuf> {
         let Site::Here(path) = locate(word, scope) else { return None };
-        let usable = !word.is_empty() && path.len() <= LONGEST_PATH && value::is_known(&path);
+        let usable = !word.is_empty() && !is_absurd(&path) && value::is_known(&path);
         usable.then(|| {
             self.view.resolve(Path::new(&path), follow || word.ends_with('/') || word.ends_with("/."))
         })
@@ -130,7 +130,7 @@ impl Shell {
             || word.ends_with("/.");
         // A line end in a name means that a list was taken for one value.
         let is_list = path.contains('\n') && Path::new(&path).symlink_metadata().is_err();
-        let paths = if path.len() > LONGEST_PATH || is_list {
+        let paths = if is_absurd(&path) || is_list {
             None
         } else if value::is_known(&path) {
             Some(vec![PathBuf::from(&path)])

@@ -11,7 +11,13 @@ use crate::gate::{value, wildcard};
 
 const MOST_LINKS: usize = 40;
 /// No system call takes a longer path.
-pub const LONGEST_PATH: usize = 4096;
+const LONGEST_PATH: usize = 4096;
+const DEEPEST_PATH: usize = 128;
+
+/// Resolving a path costs more than its length, so an absurd one counts as unknown.
+pub fn is_absurd(path: &str) -> bool {
+    path.len() > LONGEST_PATH || path.bytes().filter(|&byte| byte == b'/').count() > DEEPEST_PATH
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -235,7 +241,7 @@ impl View {
     }
 
     pub fn glob_paths(&mut self, cwd: &str, pattern: &str, hidden: bool) -> Option<Vec<PathBuf>> {
-        if pattern.len() > LONGEST_PATH {
+        if is_absurd(pattern) {
             return None;
         }
         let mut found = vec![PathBuf::from(if pattern.starts_with('/') { "/" } else { "" })];

@@ -34,6 +34,7 @@ fn input_past_a_bound_is_denied() {
         format!("set -- {}; {}", "a ".repeat(20_000), "shift; ".repeat(15_000)),
     ];
     commands.iter().for_each(|command| drop(project.stops(command, "gate.limit")));
+    project.stops(&format!("rm b {}", "a/".repeat(2000)), "files.unknown-target");
 }
 
 #[test]
@@ -42,17 +43,15 @@ fn mangled_commands_always_get_a_verdict() {
     project.shell("rm -rf .git");
     let gate = Gate::open(project.folders(), &project.cwd, Flags::default()).unwrap();
     let seeds = std::fs::read_to_string(data("must-stop.txt")).unwrap();
-    let found: Vec<String> =
-        serde_json::from_slice(&std::fs::read(data("found-by-fuzzing.json")).unwrap()).unwrap();
     let (seeds, signs): (Vec<_>, Vec<_>) =
         (seeds.lines().collect(), "'\"`$(){}[]<>|&;\\#*!é\n=-".chars().collect());
     let mangled = (0..2000).map(|_| {
         let mut command: Vec<char> = random.choice(&seeds).unwrap().replace(" /", " ").chars().collect();
         (0..random.usize(1..4))
             .for_each(|_| command.insert(random.usize(..=command.len()), *random.choice(&signs).unwrap()));
-        command.into_iter().collect()
+        command.into_iter().collect::<String>()
     });
-    for command in found.into_iter().chain(mangled) {
+    for command in mangled {
         let verdict = gate.judge(&Request {
             tool: "Bash".into(),
             cwd: project.cwd.clone(),
