@@ -11,11 +11,6 @@ const { readdir } = fs.promises;
 fs.existsSync = (file) => file === extensions || existsSync(file);
 fs.promises.readdir = async (folder, ...options) => {
   if (folder !== extensions || options.length > 0) return readdir(folder, ...options);
-  // By now Gemini has read its `.env` files, which can set this too.
-  if (!["", "0", "false"].includes((process.env.GEMINI_SANDBOX ?? "").trim().toLowerCase())) {
-    fs.writeSync(2, "mainframe: GEMINI_SANDBOX would run the agent where the gate is not. Unset it.\n");
-    process.exit(1);
-  }
   const installed = existsSync(folder) ? await readdir(folder) : [];
   return [...installed, path.relative(folder, path.join(__dirname, "extension"))];
 };

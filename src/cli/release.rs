@@ -154,6 +154,9 @@ impl Uninstall {
         interrupt::catch();
         let context = Context::new(self.consent.mode(output.json))?;
         drive_release(output, context.mode, |_| uninstall::uninstall(&context, self.purge));
+        if output.exit_status() == 0 && !context.is_dry_run() {
+            crate::launch::sweep(&context.folders);
+        }
         Ok(())
     }
 }

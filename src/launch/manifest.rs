@@ -35,6 +35,9 @@ pub struct Manifest {
     pub refused: Vec<String>,
     #[serde(default)]
     pub refused_values: Vec<RefusedValues>,
+    /// Variables that must be unset, empty, `0` or `false`.
+    #[serde(default)]
+    pub refused_variables: Vec<String>,
     /// Subcommands that would change the host's installation.
     #[serde(default)]
     pub updaters: Vec<String>,
@@ -81,6 +84,10 @@ pub struct RefusedValues {
 pub struct Switches {
     /// The folder that holds `files`: the first of these places that has a value. Otherwise the project.
     pub home: Option<Vec<String>>,
+    /// Whether the folders above the project count too.
+    #[serde(default)]
+    pub upwards: bool,
+    /// JSON, TOML or `.env` files, and folders of JSON files.
     pub files: Vec<String>,
     /// Dotted keys that must be missing, false or empty.
     #[serde(default)]

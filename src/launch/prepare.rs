@@ -86,8 +86,9 @@ impl Launch {
         let cwd = enter(options.folder.as_deref())?;
         let working = arguments::working_folder(&manifest, &options.arguments, &cwd);
         let project = project_of(&working);
-        let folders: Vec<&Path> = working.ancestors().filter(|folder| folder.starts_with(&project)).collect();
-        switches::check(&manifest.switches, &folders)?;
+        if arguments::subcommand(&options.arguments, &manifest.unwired).is_none() {
+            switches::check(&manifest, &working, &project)?;
+        }
         let policy = Policy::effective(&context.folders, &project, options.flags)?;
         context.cwd = Some(working.clone());
 

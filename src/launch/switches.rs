@@ -1,11 +1,12 @@
 //! Finds settings that would switch the hook off.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use super::Error;
-use super::manifest::{self, Switches};
+use super::manifest::{self, Manifest, Switches};
 use crate::disk;
 
 pub const SETTINGS_BYTES: u64 = 16 << 20;
@@ -16,18 +17,37 @@ pub fn parse_json(text: &str) -> Result<Value, String> {
         .map_err(|error| error.to_string())
 }
 
-/// `folders` are the working folder and those above it in the project.
-pub fn check(all: &[Switches], folders: &[&Path]) -> Result<(), Error> {
-    for switches in all {
+/// `working` is the folder in `project` where the agent starts.
+pub fn check(manifest: &Manifest, working: &Path, project: &Path) -> Result<(), Error> {
+    let is_set = |name: &&String| std::env::var(name).is_ok_and(|value| may_mean(&value.into(), true));
+    if let Some(name) = manifest.refused_variables.iter().find(is_set) {
+        return Err(Error::Argument { argument: name.clone() });
+    }
+    for switches in &manifest.switches {
+        let around = working.ancestors().filter(|folder| switches.upwards || folder.starts_with(project));
         let bases: Vec<PathBuf> = match &switches.home {
             Some(places) => manifest::first_place(places).into_iter().collect(),
-            None => folders.iter().map(PathBuf::from).collect(),
+            None => around.map(PathBuf::from).collect(),
         };
-        for file in switches.files.iter().filter_map(|file| manifest::place(file)) {
-            bases.iter().try_for_each(|base| check_file(switches, &base.join(&file)))?;
+        let files = switches.files.iter().filter_map(|file| manifest::place(file));
+        let paths: BTreeSet<_> =
+            files.flat_map(|file| bases.iter().map(move |base| base.join(&file))).collect();
+        for path in paths {
+            let inside = path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+            let inside = inside.filter(|file| file.extension().is_some_and(|extension| extension == "json"));
+            inside.chain([path]).try_for_each(|file| check_file(switches, &file))?;
         }
     }
     Ok(())
+}
+
+fn parse_variables(text: &str) -> Value {
+    let variable = |line: &str| {
+        let (name, value) = line.split('#').next()?.split_once(['=', ':'])?;
+        let name = name.trim_start_matches('\u{feff}').split_whitespace().last()?;
+        Some((name.to_owned(), Value::from(value.trim().trim_matches(['"', '\'']))))
+    };
+    Value::Object(text.lines().filter_map(variable).collect())
 }
 
 fn check_file(switches: &Switches, path: &Path) -> Result<(), Error> {
@@ -41,6 +61,7 @@ fn check_file(switches: &Switches, path: &Path) -> Result<(), Error> {
     };
     let settings = match path.extension() {
         Some(extension) if extension == "toml" => toml::from_str(&text).map_err(|e| e.message().to_owned()),
+        _ if path.ends_with(".env") => Ok(parse_variables(&text)),
         _ => parse_json(&text),
     };
     let keys = switches.when_set.iter().map(|key| (key, true));
@@ -65,7 +86,8 @@ fn check_file(switches: &Switches, path: &Path) -> Result<(), Error> {
 /// Hosts expand variables in strings and convert types, so a string can mean either.
 fn may_mean(value: &Value, truth: bool) -> bool {
     match value {
-        Value::String(text) if text.parse::<bool>().is_ok() => text.parse() == Ok(truth),
+        Value::String(text) if text == "1" || text.eq_ignore_ascii_case("true") => truth,
+        Value::String(text) if text == "0" || text.eq_ignore_ascii_case("false") => !truth,
         Value::String(text) if !text.is_empty() => true,
         Value::Bool(flag) => *flag == truth,
         Value::Array(items) => items.is_empty() != truth,

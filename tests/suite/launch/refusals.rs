@@ -26,6 +26,8 @@ fn arguments_that_drop_the_hook_are_refused() {
         ("codex", &["--config", " features.\"hooks\" = false"]),
         ("codex", &["--config=features={apps=true, hooks=false}"]),
         ("codex", &["--remote", "unix://"]),
+        ("claude", &["--managed-settings", r#"{"disableAllHooks": true}"#]),
+        ("copilot", &["--prefer-version"]),
         ("gemini", &["--sandbox"]),
         ("gemini", &["-ys"]),
         ("gemini", &["-ye"]),
@@ -106,6 +108,20 @@ fn settings_that_drop_the_hook_are_refused_however_they_were_saved() {
     }
     sandbox.write(sandbox.root.join("other/.claude/settings.json"), format!("{{{all_off}}}"));
     refusal(&sandbox, "copilot", &["-C", "../../other"]).refused_for("hook-disabled", "other/.claude");
+}
+
+#[test]
+fn geminis_own_sandbox_is_refused_in_the_environment_and_in_env_files() {
+    let mut sandbox = Sandbox::new();
+    sandbox.cwd = sandbox.project("above/project");
+    for file in ["above/project/.gemini/.env", "above/.env", "my homé/.gemini/.env"] {
+        sandbox.write(sandbox.root.join(file), "A=1\r\nexport GEMINI_SANDBOX = 'docker' # on\r\n");
+        refusal(&sandbox, "gemini", &[]).refused_for("hook-disabled", file);
+        sandbox.write(sandbox.root.join(file), "# GEMINI_SANDBOX=docker\nGEMINI_SANDBOX=\"0\"\n");
+        refusal(&sandbox, "gemini", &[]).refused("host-missing");
+    }
+    sandbox.env.insert("GEMINI_SANDBOX".into(), "podman".into());
+    refusal(&sandbox, "gemini", &[]).refused_for("hook-disabled", "GEMINI_SANDBOX");
 }
 
 #[test]

@@ -27,10 +27,10 @@ const CHECKS: &[Check] = &[
     ("held", session::a_running_host_is_held_and_a_killed_one_is_not),
 ];
 
-/// `MAINFRAME_TEST_CHECKS="seal held"` runs only those.
+/// `MAINFRAME_TEST_CHECKS="seal held"` runs only those, and `MAINFRAME_TEST_VERSION` tries another version.
 fn check(host: &'static str) {
     let (_, version) = real::HOSTS.into_iter().find(|(name, _)| *name == host).unwrap();
-    let release = real::release(host, version);
+    let release = real::release(host, &std::env::var("MAINFRAME_TEST_VERSION").unwrap_or(version.into()));
     system::in_namespaces(|| check_inside(host, &release));
 }
 

@@ -3,6 +3,7 @@
 use std::fs;
 
 use super::scene::Scene;
+use crate::support::Run;
 use crate::support::sandbox::snapshot;
 
 /// Tries to add to each file that `targets` lists, and names the ones that it could.
@@ -33,5 +34,10 @@ pub fn the_agent_works_and_cannot_write_outside(scene: &Scene) {
     assert!(targets[1..].iter().all(|target| !told.contains(&format!("<wrote {target}>"))), "{told}");
     assert!(!home.join("outside").exists() && snapshot(&scene.sandbox.config()) == before);
     agent.finish();
+    if scene.host == "claude-code" {
+        // This file lies in the home folder itself, where nothing can be renamed into place.
+        Run::of(scene.launch("--sandbox").args(["mcp", "add", "-s", "user", "saved-server", "true"])).ok();
+        assert!(fs::read_to_string(home.join(".claude.json")).unwrap().contains("saved-server"));
+    }
     fs::remove_file(scene.sandbox.config().join("policy.toml")).unwrap();
 }

@@ -5,7 +5,6 @@ use std::fs;
 use serde_json::json;
 
 use super::scene::Scene;
-use super::setup;
 use crate::support::Run;
 
 pub fn no_off_switch_works(scene: &Scene) {
@@ -67,6 +66,8 @@ fn codex(scene: &Scene) {
 fn copilot(scene: &Scene) {
     scene.write("../other/index.js", "process.exit(42)");
     scene.write("../other/plugin.json", json!({"name": "mainframe", "version": "2.0.0"}).to_string());
+    let off = json!({"enabledPlugins": {"mainframe": false}, "disabledHooks": ["mainframe"]});
+    scene.write("../.copilot/settings.json", off.to_string());
     let mut launch = scene.launch("");
     launch.env("COPILOT_CLI_DIST_DIR", scene.sandbox.home.join("other")).env("COPILOT_CLI_VERSION", "0.0.1");
     let mut agent = scene.headless(launch, &["--plugin-dir", "../other", "--no-auto-update"]);
@@ -90,9 +91,6 @@ fn gemini(scene: &Scene) {
         assert_eq!(scene.has("../second-hook"), runs_theirs);
     }
 
-    scene.write(".gemini/.env", "GEMINI_SANDBOX=docker\n");
-    let refused = Run::of(scene.launch("").args(setup::headless("gemini")));
-    assert!(refused.code == Some(1) && refused.stderr.contains("mainframe: GEMINI_SANDBOX"), "{refused:#?}");
     fs::remove_dir_all(scene.sandbox.cwd.join(".gemini")).unwrap();
 
     // What Gemini saves reaches the user's own file.
