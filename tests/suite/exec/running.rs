@@ -162,7 +162,7 @@ fn a_supervised_program_shares_the_terminal() {
     };
     sandbox.write("ask", "echo asking; while read line; do echo got-$line; done");
     sandbox.write("wait", "echo waiting; exec sleep 100");
-    tmux(&["new-session", "-d", "-x200", "-y100", "timeout --foreground 200 bash --norc"]).ok();
+    tmux(&["new-session", "-d", "-x200", "-y100", "timeout -sKILL --foreground 200 bash --norc"]).ok();
     let exec = format!("{} exec --timeout 100s --", executable("mainframe").display());
 
     keys(&[&format!("{exec} sh ask"), "Enter"]);
