@@ -45,6 +45,14 @@ fn claude(scene: &Scene) {
         .refused_for("host-settings-invalid", "--settings");
     let logs = Run::of(scene.launch("").args(["logs", "abc"]));
     assert!((logs.stdout + &logs.stderr).contains("No session matching"));
+
+    // A background session runs in another process, which must get the hook too.
+    let mut background = scene.program("sh");
+    background.args(["-c", r#""$@" && sleep 600"#, "sh"]).arg(&scene.mainframe);
+    background.args(["launch", "claude", "--", "--bg", "--permission-mode", "bypassPermissions", "go"]);
+    scene.start(background).is_guarded();
+    Run::of(scene.launch("").args(["daemon", "stop", "--any"])).ok();
+    while scene.model.next_turn(std::time::Duration::from_millis(200)).is_some() {}
 }
 
 fn codex(scene: &Scene) {
@@ -61,6 +69,12 @@ fn codex(scene: &Scene) {
     assert!(agent.run("echo \"<$FROM_SETTINGS>\"").contains("<merged>"));
     agent.finish();
     fs::remove_dir_all(scene.sandbox.cwd.join(".codex")).unwrap();
+
+    let mut launch = scene.launch("");
+    launch.args(["exec", "-s", "danger-full-access", "resume", "--last", "-c", setting, "again"]);
+    let mut agent = scene.start(launch);
+    agent.is_guarded();
+    agent.finish();
 }
 
 fn copilot(scene: &Scene) {
