@@ -26,7 +26,7 @@ use support::{Run, Sandbox, real, sandbox, system};
 const LAUNCH_TARGET_MS: f64 = 60.0;
 const HOOK_TARGET_MS: f64 = 12.0;
 const PEER: (&str, &str) = ("cc-safety-net", "2.4.5");
-/// These print their version so quickly that what launch adds can be told from it.
+/// The two largest, which print their version so quickly that what launch adds can be told from it.
 const QUICK_HOSTS: [&str; 2] = ["claude-code", "codex"];
 const OFFLINE: &str = "--offline";
 

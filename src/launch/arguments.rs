@@ -66,9 +66,6 @@ pub fn check(host: Host, manifest: &Manifest, arguments: &[OsString]) -> Result<
     if let Some(command) = subcommand(arguments, &manifest.updaters) {
         return Err(Error::Updater { host, command: command.into() });
     }
-    if subcommand(arguments, &manifest.unwired).is_some() {
-        return Ok(());
-    }
     // A `--` may be an option's value, and a host may look for a flag without parsing at all.
     if let Some(argument) = find(arguments, &manifest.refused) {
         return Err(Error::Argument { argument: argument.into() });

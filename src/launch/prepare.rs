@@ -79,18 +79,15 @@ impl Starter<'_> {
 impl Launch {
     pub fn prepare(mut context: Context, options: &Options, activity: &Activity) -> Result<Self> {
         let (host, manifest) = (options.host, Manifest::of(options.host)?);
-        arguments::check(host, &manifest, &options.arguments)?;
-        if options.sandbox {
-            sandbox::check(host, &manifest, &options.arguments)?;
-        }
         let cwd = enter(options.folder.as_deref())?;
         let working = arguments::working_folder(&manifest, &options.arguments, &cwd);
         let project = project_of(&working);
-        if arguments::subcommand(&options.arguments, &manifest.unwired).is_none() {
-            switches::check(&manifest, &working, &project)?;
+        let starts_agent = arguments::subcommand(&options.arguments, &manifest.unwired).is_none();
+        if starts_agent {
+            check_request(options, &manifest, &working, &project, activity)?;
         }
         let policy = Policy::effective(&context.folders, &project, options.flags)?;
-        context.cwd = Some(working.clone());
+        context.cwd = Some(working);
 
         // Git looks for unsaved work while the payload is read.
         let (record, program, pin) = std::thread::scope(|threads| -> Result<_> {
@@ -148,7 +145,8 @@ impl Launch {
                 if let Program::Managed { decided, .. } = &program {
                     install::register_use(&context, host, decided, activity)?;
                 }
-                Ledger::open(&context.folders)?.keep_launch(&record)
+                // Any other would look like an agent whose hook is not wired.
+                if starts_agent { Ledger::open(&context.folders)?.keep_launch(&record) } else { Ok(()) }
             };
             commit().inspect_err(|_| _ = state.discard(id, None))?;
             super::sweep(&context.folders);
@@ -156,10 +154,8 @@ impl Launch {
 
         starter.changes.set.extend(variables);
         if let Some(plan) = sandbox {
-            starter
-                .changes
-                .set
-                .extend(plan.variables().into_iter().map(|(name, value)| (name.into(), value)));
+            let variables = plan.variables().into_iter().map(|(name, value)| (name.into(), value));
+            starter.changes.set.extend(variables);
             plan.enforce()?;
         }
         let mut command = starter.command(&node_arguments);
@@ -178,11 +174,6 @@ impl Launch {
         if !summary.variables_removed.is_empty() {
             activity.note(format!("removed from the environment: {}", summary.variables_removed.join(", ")));
         }
-        if let Some(argument) = arguments::find(arguments::options(&options.arguments), &manifest.elsewhere) {
-            activity.note(format!(
-                "with `{argument}`, another process runs the tools; this gate does not see them"
-            ));
-        }
         Ok(Self { summary, command, program, node, gate, lease })
     }
 
@@ -200,6 +191,26 @@ impl Launch {
         let cause = self.command.exec();
         Err(Error::Start { program: self.command.get_program().into(), cause }.into())
     }
+}
+
+/// Refuses what would drop the hook, before any byte of the host is read.
+fn check_request(
+    options: &Options,
+    manifest: &Manifest,
+    working: &Path,
+    project: &Path,
+    activity: &Activity,
+) -> Result<()> {
+    arguments::check(options.host, manifest, &options.arguments)?;
+    switches::check(manifest, working, project)?;
+    if options.sandbox {
+        sandbox::check(options.host, manifest, &options.arguments)?;
+    }
+    if let Some(argument) = arguments::find(arguments::options(&options.arguments), &manifest.elsewhere) {
+        activity
+            .note(format!("with `{argument}`, another process runs the tools; this gate does not see them"));
+    }
+    Ok(())
 }
 
 /// The current folder, after changing to `folder`.

@@ -19,8 +19,7 @@ const UNPACKED: &str = ".unpacked";
 pub fn check(host: Host, manifest: &Manifest, given: &[OsString]) -> Result<(), Error> {
     let Some(own) = &manifest.own_sandbox else { return Ok(()) };
     let is_off = arguments::values(given, &own.options).last().is_some_and(|mode| *mode.value == *own.off)
-        || arguments::find(arguments::options(given), &own.off_flags).is_some()
-        || arguments::subcommand(given, &manifest.unwired).is_some();
+        || arguments::find(arguments::options(given), &own.off_flags).is_some();
     if is_off {
         Ok(())
     } else {

@@ -48,6 +48,7 @@ fn codex_is_asked_once_whether_it_trusts_the_hook_and_a_no_leaves_nothing() {
         arguments(&mut sandbox.command("launch codex -- sandbox sh -c ls")),
         ["sandbox", "sh", "-c", "ls"]
     );
+    assert_eq!(state(&sandbox, "launch-records").len(), 2);
 }
 
 #[test]
