@@ -68,7 +68,8 @@ impl Stage {
 }
 
 fn table() -> impl Iterator<Item = &'static Scenario> {
-    [hosts::SCENARIOS, releases::SCENARIOS, memory::SCENARIOS].into_iter().flatten()
+    // The slowest come first, so that none of them is left to run alone at the end.
+    [releases::SCENARIOS, hosts::SCENARIOS, memory::SCENARIOS].into_iter().flatten()
 }
 
 /// All of them, or those whose names contain `FAULT_SCENARIO`.
