@@ -71,9 +71,14 @@ impl UserFile {
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        toml::from_str(&self.text).map_err(|error| match self.conflict_line() {
-            Some(line) => self.error(line, Mistake::Conflict),
-            None => self.mistake_at(error.span().unwrap_or_default(), error.message()),
+        toml::from_str(&self.text).map_err(|error| {
+            let span = error.span().unwrap_or_default();
+            let line = line_at(self.text.as_bytes(), span.start);
+            match (self.conflict_line(), self.look_alike_in(line)) {
+                (Some(line), _) => self.error(line, Mistake::Conflict),
+                (_, Some(found)) => self.mistake_at(span, format!("{}; the line has {found}", error.message())),
+                _ => self.mistake_at(span, error.message()),
+            }
         })
     }
 
@@ -98,6 +103,17 @@ impl UserFile {
     /// For a mistake that only shows after parsing; `span` comes from `toml::Spanned`.
     pub fn mistake_at(&self, span: Range<usize>, problem: impl ToString) -> Error {
         self.error(line_at(self.text.as_bytes(), span.start), Mistake::Content(problem.to_string()))
+    }
+
+    /// What a paste from a web page or a chat leaves, and an editor does not show.
+    fn look_alike_in(&self, line: usize) -> Option<&'static str> {
+        self.text.lines().nth(line - 1)?.chars().find_map(|c| match c {
+            '\u{a0}' | '\u{202f}' => Some("a no-break space"),
+            '\u{200b}' => Some("a zero-width space"),
+            '\u{2018}'..='\u{201f}' => Some("a curly quote"),
+            '`' => Some("a backtick"),
+            _ => None,
+        })
     }
 
     fn conflict_line(&self) -> Option<usize> {

@@ -68,7 +68,10 @@ impl Fault for Error {
                 }
             }
             Self::WrongPackage { .. } => "Pin the version again, or choose another.".into(),
-            Self::NoHosts { .. } => format!("Name a host: {}.", Host::ALL.map(Host::name).join(", ")),
+            Self::NoHosts { .. } => format!(
+                "Name a host: {}. To update a project's pins, add `--project`.",
+                Host::ALL.map(Host::name).join(", ")
+            ),
             Self::NotInFolder { .. } => {
                 "Pin that version where there is a network, and run `mainframe host fetch` there.".into()
             }

@@ -11,6 +11,7 @@ mod exec;
 mod gate;
 mod host;
 mod launch;
+mod manual;
 mod memory;
 mod recipes;
 mod release;

@@ -71,11 +71,18 @@ fn a_pulled_lock_can_be_rolled_back_and_a_downgrade_is_called_out() {
 }
 
 #[test]
-fn the_search_for_a_lock_stops_at_the_git_root() {
+fn the_search_for_a_lock_stops_at_the_git_root_the_home_or_a_shared_folder() {
     let mut sandbox = Sandbox::new();
     sandbox.write(sandbox.root.join("mainframe.lock"), Release::new("codex", "1.0.0").lock());
     assert_eq!(sandbox.status("codex")["pinned_by"], "shipped");
     sandbox.cwd = sandbox.project("app");
+    assert_eq!(sandbox.status("codex")["pinned_by"], "shipped");
+
+    sandbox.cwd = sandbox.home.join("no-git/src");
+    sandbox.write("main.c", "");
+    sandbox.write("../mainframe.lock", Release::new("codex", "2.0.0").lock());
+    assert_eq!(sandbox.state("codex"), "2.0.0 absent");
+    crate::support::sandbox::set_mode(&sandbox.home.join("no-git"), 0o1777);
     assert_eq!(sandbox.status("codex")["pinned_by"], "shipped");
 }
 

@@ -31,6 +31,7 @@ fn a_mistake_in_a_lock_names_its_line() {
             "line 2: this is a merge conflict marker",
         ),
         (lock.replace("\"1.0.0\"", "1.0.0").into(), "line 2"),
+        (lock.replace("version ", "version\u{a0}").into(), "no-break space"),
         (lock.replace("1.0.0", "latest").into(), "line 2: `latest` is not an exact version"),
         (lock.replace("sha512-", "sha1-").into(), "line 5: an SRI is"),
         (lock.replace(release.platform.name(), "win32").into(), "line 5: unknown platform"),
