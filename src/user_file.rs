@@ -76,7 +76,9 @@ impl UserFile {
             let line = line_at(self.text.as_bytes(), span.start);
             match (self.conflict_line(), self.look_alike_in(line)) {
                 (Some(line), _) => self.error(line, Mistake::Conflict),
-                (_, Some(found)) => self.mistake_at(span, format!("{}; the line has {found}", error.message())),
+                (_, Some(found)) => {
+                    self.mistake_at(span, format!("{}; the line has {found}", error.message()))
+                }
                 _ => self.mistake_at(span, error.message()),
             }
         })
