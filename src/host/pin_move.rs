@@ -44,7 +44,7 @@ impl<'a> PinMove<'a> {
         self.from.by != PinnedBy::Shipped && self.to.version < self.from.pin.version
     }
 
-    /// Such as `codex 1.0.0 -> 1.1.0 in /work/mainframe.lock`.
+    /// Such as `codex 1.0.0 -> 1.1.0 in /home/me/shop/mainframe.lock`.
     pub fn describe(&self) -> String {
         let (from, to) = (&self.from.pin.version, &self.to.version);
         let from = if from == to || self.from.by == PinnedBy::Shipped {

@@ -56,7 +56,11 @@ fn statuses_and_deaths_by_signal_pass_through() {
     for flags in ["", "--timeout 10m", "--json"] {
         assert_eq!(Run::of(&mut shell(&sandbox, flags, "exit 42")).code, Some(42));
         for number in [libc::SIGTERM, libc::SIGINT, libc::SIGKILL, libc::SIGPIPE] {
-            let status = unread(&sandbox, flags, &format!("kill -{number} $$")).output().unwrap().status;
+            // A test runner that was started in the background ignores INT, and so would the program.
+            let mut command = sandbox.wrapped(&["env", "--default-signal"], &format!("exec {flags} -- sh"));
+            sandbox.write("script", format!("kill -{number} $$"));
+            command.stdin(std::fs::File::open(sandbox.cwd.join("script")).unwrap());
+            let status = command.output().unwrap().status;
             assert_eq!(status.signal(), Some(number), "{flags}");
         }
         assert_eq!(sandbox.run(&format!("exec {flags} -- no-such-program")).code, Some(127));
