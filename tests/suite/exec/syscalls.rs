@@ -35,7 +35,8 @@ fn each_axis_is_reported_at_its_strength() {
 
 #[test]
 fn a_missing_landlock_is_said_and_strict_refuses() {
-    let sandbox = workspace();
+    let (sandbox, agent) = (workspace(), crate::launch::stand_in::with("opencode"));
+    agent.run("gate install").ok();
     without_call(libc::SYS_landlock_create_ruleset, || {
         assert!(sandbox.run("exec -- true").ok().stderr.contains("Landlock is not available"));
         let run = sandbox.run("exec --json --net none -- true");
@@ -49,6 +50,7 @@ fn a_missing_landlock_is_said_and_strict_refuses() {
             let run = sandbox.run(&format!("exec --json --strict {flags} -- touch ran"));
             run.refused_for("confinement-unavailable", "Landlock");
         }
+        agent.json("launch opencode --sandbox").refused_for("confinement-unavailable", "Landlock");
     });
     assert!(!sandbox.cwd.join("ran").exists());
 }

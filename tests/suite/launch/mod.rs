@@ -6,6 +6,6 @@ mod refusals;
 mod releases;
 mod seal;
 mod shell_init;
-mod stand_in;
+pub mod stand_in;
 mod state;
 mod wiring;
