@@ -29,6 +29,12 @@ pub struct Budget {
     pub tokens: usize,
 }
 
+/// A note may start with a dash, as a list does. Since it is optional, a mistyped option must not pass for one.
+fn note(text: &str) -> Result<String, &'static str> {
+    let is_option = text.starts_with('-') && text != "-" && !text.contains(char::is_whitespace);
+    if is_option { Err("there is no such option") } else { Ok(text.into()) }
+}
+
 #[derive(Subcommand)]
 pub enum Verb {
     /// Make a session, or reopen a closed one
@@ -78,6 +84,7 @@ pub enum Verb {
         #[arg(value_name = "N/TOTAL")]
         fraction: String,
         /// `-` reads it from stdin
+        #[arg(allow_hyphen_values = true, value_parser = note)]
         note: Option<String>,
         #[command(flatten)]
         weight: Weight,
@@ -98,6 +105,7 @@ pub enum Verb {
     #[command(after_help = "Example:\n  mainframe awm handoff 'Parser is done; the docs are next'")]
     Handoff {
         /// `-` reads it from stdin
+        #[arg(allow_hyphen_values = true, value_parser = note)]
         note: Option<String>,
         #[command(flatten)]
         budget: Budget,

@@ -9,7 +9,7 @@ use crate::Result;
 use crate::activity::Activity;
 use crate::disk::{self, Access, File, PRIVATE_FILE};
 
-const DAMAGED: &str = "damaged";
+pub const DAMAGED: &str = "damaged";
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Compacted {

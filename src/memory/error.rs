@@ -12,6 +12,8 @@ pub enum Error {
     RootLinked(PathBuf),
     #[error("{0} has a second name (a hard link), so a write would also land elsewhere")]
     HardLinked(PathBuf),
+    #[error("{0} holds files that are not a session's, and `cleanup` would delete them with it")]
+    ForeignFolder(PathBuf),
     #[error(
         "a session name is 1 to {NAME_BYTES} of A-Z, a-z, 0-9, `.`, `_` and `-`, with a letter or digit first"
     )]
@@ -42,6 +44,7 @@ impl Fault for Error {
     fn code(&self) -> Code {
         match self {
             Self::RootNotAbsolute(_) | Self::RootLinked(_) | Self::HardLinked(_) => Code::UnsafePath,
+            Self::ForeignFolder(_) => Code::UnsafePath,
             Self::SessionName | Self::Key | Self::Empty | Self::Progress => Code::Usage,
             Self::NoWords | Self::Budget { .. } => Code::Usage,
             Self::TooLarge => Code::EntryTooLarge,
@@ -58,6 +61,7 @@ impl Fault for Error {
                 "Set AWM_ROOT to the folder's real path, as `pwd -P` prints it there.".into()
             }
             Self::HardLinked(_) => "Replace the file with a copy of itself.".into(),
+            Self::ForeignFolder(_) => "Name another session, or give AWM_ROOT a folder of its own.".into(),
             Self::TooLarge | Self::NotText => "Keep it in a file, and store that file's path.".into(),
             Self::Budget { .. } => "Give `--tokens` a higher number.".into(),
             Self::NoSession(_) => "`mainframe awm list` shows the sessions.".into(),

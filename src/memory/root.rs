@@ -34,8 +34,12 @@ impl SessionId {
     /// The worktrees of one repository share a memory.
     pub fn of_project(cwd: &Path) -> Self {
         let here = gate::project_of(cwd);
-        let project =
-            gate::worktrees(&here).into_iter().find(|root| root.join(".git").is_dir()).unwrap_or(here);
+        let main = gate::worktrees(&here).into_iter().find(|root| root.join(".git").is_dir());
+        let bare = || {
+            let own = gate::git_folder(&here).canonicalize().ok()?;
+            own.parent().filter(|folder| folder.ends_with("worktrees"))?.parent().map(PathBuf::from)
+        };
+        let project = main.or_else(bare).unwrap_or(here);
         let label = project.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
         let words = label.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         let label: String = words.flat_map(|word| word.chars().chain(['-'])).take(32).collect();

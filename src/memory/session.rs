@@ -1,9 +1,11 @@
 //! A session's life: made, written to, closed, reopened, deleted.
 
+use std::ffi::OsString;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::compact::DAMAGED;
 use super::log::LOG;
 use super::{Entry, Error, Root, SessionId};
 use crate::Result;
@@ -57,6 +59,18 @@ pub(super) fn lock(dir: &Dir, access: Access) -> disk::Result<Locked> {
     Ok(Locked(file))
 }
 
+/// Whether a folder with no record holds anything that [`Root::claim`] would not have put there. It would be
+/// deleted with the session.
+fn is_foreign(dir: &Dir) -> disk::Result<bool> {
+    let is_ours = |name: &OsString| {
+        let name = name.to_string_lossy();
+        let draft_of = name.strip_prefix('.').and_then(|name| name.strip_suffix(".new"));
+        [RECORD, LOCK, LOG, DAMAGED].contains(&draft_of.unwrap_or(&name))
+    };
+    let has_entries = dir.stat(LOG).optional()?.is_some_and(|log| log.size > 0);
+    Ok(!dir.list()?.iter().all(is_ours) || has_entries && !dir.contains(LOCK)?)
+}
+
 impl Root {
     pub fn session(&self, id: &SessionId) -> Result<Option<Session>> {
         let Some(dir) = self.dir.open_dir(id.folder()).optional()? else { return Ok(None) };
@@ -75,7 +89,13 @@ impl Root {
     fn claim(&self, id: &SessionId) -> Result<(Session, Locked, bool)> {
         let (dir, locked) = loop {
             let dir = self.dir.ensure_dir(id.folder())?;
-            // `cleanup` may have taken the folder away meanwhile.
+            // At each step, `cleanup` may have taken the folder away meanwhile.
+            if !dir.contains(RECORD)?
+                && is_foreign(&dir).optional()? == Some(true)
+                && self.dir.leads_to(id.folder(), &dir)?
+            {
+                return Err(Error::ForeignFolder(dir.path().into()).into());
+            }
             if let Some(locked) = lock(&dir, Access::Exclusive).optional()?
                 && self.dir.leads_to(id.folder(), &dir)?
             {

@@ -105,6 +105,24 @@ fn a_named_root_is_absolute_and_leads_through_no_link() {
 }
 
 #[test]
+fn a_folder_of_the_users_in_a_named_root_never_becomes_a_session() {
+    let mut sandbox = Sandbox::new();
+    let notes = sandbox.root.join("notes");
+    sandbox.env.insert("AWM_ROOT".into(), notes.to_str().unwrap().into());
+    sandbox.write(notes.join("work/todo.txt"), "mine");
+    sandbox.write(notes.join("diary/log"), "no final line feed");
+    let before = snapshot(&notes);
+    for name in ["work", "diary"] {
+        for verb in ["init", "checkpoint k v"] {
+            sandbox.json(&format!("awm --session {name} {verb}")).refused_for("unsafe-path", name);
+        }
+        sandbox.json(&format!("awm --session {name} close")).refused("session-not-found");
+    }
+    sandbox.json("awm cleanup --older-than 0s").expect("already-clean");
+    assert_eq!(snapshot(&notes), before);
+}
+
+#[test]
 fn an_entry_over_the_limit_is_refused() {
     let sandbox = Sandbox::new();
     from_stdin(&sandbox, "checkpoint k -", &[b'\n'; 65536]).expect("stored");

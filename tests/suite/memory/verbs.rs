@@ -110,3 +110,32 @@ fn a_handoff_tells_the_next_agent_where_to_look() {
     assert_eq!(keys(&sandbox.json("awm --session work handoff").json()), ["handoff", "plan"]);
     assert_eq!(sandbox.run("awm get --session work handoff").stdout, "Docs are next\nwith details\n");
 }
+
+#[test]
+fn a_note_may_be_a_list() {
+    let sandbox = Sandbox::new();
+    awm(&sandbox, &["handoff", "- parser\n- docs", "--tokens", "500"]).ok();
+    awm(&sandbox, &["progress", "port", "1/2", "--importance", "high", "- linux"]).ok();
+    assert_eq!(sandbox.run("awm get handoff").stdout, "- parser\n- docs\n");
+    assert_eq!(sandbox.run("awm get port").stdout, "1/2 - linux\n");
+    // A mistyped option must not replace the note.
+    sandbox.json("awm handoff --token=500").refused("usage");
+}
+
+#[test]
+fn the_worktrees_of_a_bare_repository_share_a_memory() {
+    let mut sandbox = Sandbox::new();
+    for line in [
+        "init -q first",
+        "-C first -c user.name=t -c user.email=t commit -q --allow-empty -m x",
+        "clone -q --bare first shop.git",
+        "-C shop.git worktree add -q ../one",
+        "-C shop.git worktree add -q ../two",
+    ] {
+        Run::of(sandbox.program("git").args(line.split(' '))).ok();
+    }
+    sandbox.cwd = sandbox.home.join("one");
+    sandbox.run("awm checkpoint key shared").ok();
+    sandbox.cwd = sandbox.home.join("two");
+    assert_eq!(sandbox.run("awm get key").ok().stdout, "shared\n");
+}
