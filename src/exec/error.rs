@@ -28,6 +28,8 @@ pub enum Error {
     StillRunning { id: String },
     #[error("{folder} cannot be made writable, because that would also open {guarded} to change")]
     Exposes { folder: PathBuf, guarded: PathBuf },
+    #[error("{link} is a link that a confined command could have made, so it is not followed")]
+    Planted { link: PathBuf },
     #[error("the kernel cannot enforce what was asked for: {0}")]
     Weak(String),
     #[error("the kernel refused the confinement: {0}")]
@@ -55,7 +57,7 @@ impl Fault for Error {
             Self::Watch(_) => Code::Resources,
             Self::NoJob { .. } => Code::JobNotFound,
             Self::StillRunning { .. } => Code::JobNotStopped,
-            Self::Exposes { .. } => Code::WorkspaceUnsafe,
+            Self::Exposes { .. } | Self::Planted { .. } => Code::WorkspaceUnsafe,
             Self::Weak(_) | Self::Kernel(_) => Code::ConfinementUnavailable,
         }
     }
@@ -76,6 +78,9 @@ impl Fault for Error {
             Self::NoJob { .. } | Self::StillRunning { .. } => "`mainframe jobs list` shows each job's state.",
             Self::Exposes { .. } => {
                 "Run this in a project's own folder, or name narrower `workspaces` in policy.toml."
+            }
+            Self::Planted { .. } => {
+                "Remove the link. If it is yours, list its target and `.` under `workspaces` in policy.toml."
             }
             Self::Weak(_) => {
                 "Use Linux 6.2 or later with Landlock on, or do without `--strict` or `--sandbox`."

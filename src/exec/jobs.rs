@@ -110,8 +110,13 @@ pub fn list(folders: &Folders) -> Result<Vec<(About, State)>> {
 fn sweep(jobs: &Dir) -> disk::Result<()> {
     let is_old = |stat: disk::Stat| stat.modified.0 < now().saturating_sub(KEPT.as_secs()) as i64;
     for name in jobs.list()? {
-        let Ok(end) = jobs.open_dir(&name).and_then(|job| job.open_file(END)) else { continue };
-        if is_old(end.stat()?) && end.try_lock(Access::Shared)? {
+        let is_due = match jobs.open_dir(&name).and_then(|job| job.open_file(END)).optional() {
+            Ok(Some(end)) => is_old(end.stat()?) && end.try_lock(Access::Shared)?,
+            // A kill came while it was being made or deleted.
+            Ok(None) => jobs.stat(&name).is_ok_and(is_old),
+            Err(_) => false,
+        };
+        if is_due {
             jobs.remove_tree(name)?;
         }
     }
@@ -120,7 +125,7 @@ fn sweep(jobs: &Dir) -> disk::Result<()> {
 
 impl Job {
     pub fn state(&self) -> Result<State> {
-        let end = self.dir.open_file(END)?;
+        let Some(end) = self.dir.open_file(END).optional()? else { return Ok(State::Lost) };
         if !end.try_lock(Access::Shared)? {
             return Ok(State::Running);
         }

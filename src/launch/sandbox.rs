@@ -42,8 +42,7 @@ pub fn plan(
             _ => drop(Dir::create_root(path)?),
         }
     }
-    // Planning for an agent makes the gate's folders.
-    let occupant = if is_dry_run { Occupant::Command } else { Occupant::Agent };
+    let occupant = if is_dry_run { Occupant::Nobody } else { Occupant::Agent };
     Plan::new(&Bounds {
         folders,
         project,

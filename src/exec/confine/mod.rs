@@ -1,12 +1,8 @@
 //! Confines this process, and all that it starts, for good.
 //!
 //! Landlock bounds writes, and a seccomp filter denies mounts, namespaces and, on request, network
-//! sockets. Both bind the calling thread, so exec or spawn from the thread that called [`confine`].
-//! Descriptors that are already open keep working.
-//!
-//! `launch --sandbox` writes its own files first, then calls [`confine`] with [`Occupant::Agent`], `strict`
-//! and the host's folders in `extra`, prints [`Report::notes`], adds [`Confined::variables`] to the host's
-//! environment, and execs.
+//! sockets. Both bind the calling thread, so exec or spawn from the thread that called
+//! [`Plan::enforce`]. Descriptors that are already open keep working.
 
 #[cfg(target_os = "linux")]
 mod filter;
@@ -45,6 +41,8 @@ pub enum Occupant {
     /// Can also write the gate's log, denials and copies, its working memory and its jobs. Approvals and
     /// launch records stay read-only.
     Agent,
+    /// A dry run, for which no folder is made.
+    Nobody,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -103,19 +101,6 @@ pub struct Plan {
     strict: bool,
 }
 
-pub struct Confined {
-    pub report: Report,
-    /// For the environment of the confined program.
-    pub variables: Vec<(&'static str, OsString)>,
-}
-
-/// Refuses a workspace or an extra folder that holds, or lies in, the store, the config or the state.
-/// After an error the thread may be partly confined: report it and exit.
-pub fn confine(bounds: &Bounds<'_>) -> Result<Confined> {
-    let plan = Plan::new(bounds)?;
-    Ok(Confined { variables: plan.variables(), report: plan.enforce()? })
-}
-
 /// The profile and network of the sandbox that this process is already in.
 pub(super) fn outer() -> Option<(Profile, Network)> {
     let value = std::env::var(OUTER).ok()?;
@@ -124,6 +109,7 @@ pub(super) fn outer() -> Option<(Profile, Network)> {
 }
 
 impl Plan {
+    /// Refuses a workspace or an extra folder that holds, or lies in, the store, the config or the state.
     pub fn new(bounds: &Bounds<'_>) -> Result<Self> {
         let is_offline = outer().is_some_and(|(_, network)| network == Network::None);
         Ok(Self {
@@ -146,6 +132,7 @@ impl Plan {
         self.grants.writable.push(file.into());
     }
 
+    /// After an error the thread may be partly confined: report it and exit.
     pub fn enforce(self) -> Result<Report> {
         let Enforced { landlock, seccomp } = restrict(&self.grants.writable, self.network)?;
         let is_offline = self.network == Network::None;

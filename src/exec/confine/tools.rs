@@ -1,6 +1,7 @@
 //! Where build tools write outside a project.
 
-use std::path::PathBuf;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 
 use crate::disk::Dir;
 use crate::folders::{absolute_variable, home};
@@ -39,7 +40,7 @@ pub fn temp_folders() -> Vec<PathBuf> {
 }
 
 /// Sorted, so that a folder comes before what is in it.
-pub fn caches() -> Vec<PathBuf> {
+pub fn caches(make_missing: bool) -> Vec<PathBuf> {
     let mut caches: Vec<PathBuf> = CACHE_VARIABLES.into_iter().filter_map(absolute_variable).collect();
     let mut wanted = Vec::new();
     if let Some(home) = home().filter(|home| home.is_dir()) {
@@ -54,11 +55,18 @@ pub fn caches() -> Vec<PathBuf> {
         caches.extend(IN_CARGO_HOME.map(|name| cargo.join(name)));
         wanted.extend(["registry", "git"].map(|name| cargo.join(name)));
     }
-    for cache in wanted.iter().filter(|cache| !cache.exists()) {
+    for cache in wanted.iter().filter(|cache| make_missing && !cache.exists() && !would_lock_out_owner(cache))
+    {
         // On a read-only home the tool itself will say what it lacks.
         let _ = Dir::create_root(cache);
     }
     caches.sort_unstable();
     caches.dedup();
     caches
+}
+
+/// A cache that root made in a user's home would break that user's tool for good.
+fn would_lock_out_owner(cache: &Path) -> bool {
+    let around = || cache.ancestors().find_map(|folder| folder.metadata().ok());
+    rustix::process::geteuid().is_root() && around().is_some_and(|found| found.uid() != 0)
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use mainframe::exec::confine::{Bounds, Network, Occupant, confine};
+use mainframe::exec::confine::{Bounds, Network, Occupant, Plan};
 use mainframe::folders::Folders;
 use mainframe::gate::{Action, Caller, Decision, Flags, Gate, Ledger, Request};
 
@@ -124,6 +124,34 @@ fn what_one_command_plants_grants_nothing_to_the_next() {
 }
 
 #[test]
+fn a_pointer_to_the_git_folder_of_another_worktree_grants_nothing() {
+    let sandbox = workspace();
+    for line in
+        ["init -q ../other", "-C ../other commit -qm x --allow-empty", "-C ../other worktree add -q ../w"]
+    {
+        Run::of(sandbox.program("git").args(line.split(' '))).ok();
+    }
+    fs::rename(sandbox.cwd.join(".git"), sandbox.cwd.join("old")).unwrap();
+    for target in ["../other/.git", "../other/.git/worktrees/w"] {
+        sandbox.write(".git", format!("gitdir: {target}\n"));
+        for path in ["other/x", "other/.git/x", "w/x"] {
+            assert!(!can_write(&sandbox, "", &sandbox.root.join(path)), "{target}: {path}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs root"]
+fn root_makes_no_cache_in_another_users_home() {
+    let mut sandbox = workspace();
+    sandbox.env.insert("XDG_STATE_HOME".into(), sandbox.root.join("state").to_str().unwrap().into());
+    std::os::unix::fs::chown(&sandbox.home, Some(65534), Some(65534)).unwrap();
+    let before = snapshot(&sandbox.home);
+    sandbox.run("exec -- true").ok();
+    assert_eq!(snapshot(&sandbox.home), before);
+}
+
+#[test]
 fn a_workspace_that_leads_to_mainframes_files_is_refused() {
     let mut sandbox = workspace();
     sandbox.write("dotfiles/policy.toml", "");
@@ -215,7 +243,8 @@ fn a_confined_agents_gate_keeps_records_and_cannot_approve() {
             network: Network::All,
             strict: true,
         };
-        std::thread::scope(|scope| scope.spawn(|| confine(&bounds).map(|_| work()).unwrap()).join().unwrap());
+        let inside = || Plan::new(&bounds).unwrap().enforce().map(|_| work()).unwrap();
+        std::thread::scope(|scope| scope.spawn(inside).join().unwrap());
     };
     confined(&|| {
         assert!(!passes() && approve().is_err());

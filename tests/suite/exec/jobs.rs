@@ -102,3 +102,16 @@ fn kill_itself_signals_no_process() {
     assert_eq!(ended(&sandbox, &id)["state"], "lost");
     traced_kill(&id).expect("already-ended");
 }
+
+#[test]
+fn a_half_deleted_job_does_not_break_the_list_and_is_swept() {
+    let sandbox = workspace();
+    let id = start(&sandbox, "", "true");
+    ended(&sandbox, &id);
+    let folder = sandbox.home.join(".local/state/mainframe/jobs").join(&id);
+    std::fs::remove_file(folder.join("end")).unwrap();
+    assert_eq!(job(&sandbox, &id)["state"], "lost");
+    std::fs::File::open(&folder).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    ended(&sandbox, &start(&sandbox, "", "true"));
+    assert!(!folder.exists());
+}

@@ -76,6 +76,7 @@ fn only_mainframes_own_folders_change_and_a_dry_run_changes_nothing() {
         let before = snapshot(&sandbox.root);
         let report = sandbox.json(&format!("launch {host} --dry-run")).expect("would-launch");
         assert_eq!(report["version"], stand_in::tested_version(host));
+        sandbox.run(&format!("launch {host} --json --dry-run --sandbox -- --yolo")).expect("would-launch");
         assert_eq!(snapshot(&sandbox.root), before);
 
         Run::of(&mut launch(&sandbox, host, "")).ok();
