@@ -57,17 +57,55 @@ pub fn find<'a>(arguments: &'a [OsString], patterns: &[String]) -> Option<&'a st
     arguments.iter().filter_map(|word| word.to_str()).find(|word| any_matches(patterns, word))
 }
 
-pub fn subcommand<'a>(arguments: &'a [OsString], names: &[String]) -> Option<&'a str> {
-    find(arguments.get(..1)?, names)
+/// Whether the arguments start a subcommand that gets no hook.
+pub fn is_unwired(manifest: &Manifest, arguments: &[OsString]) -> bool {
+    arguments.get(..1).is_some_and(|first| find(first, &manifest.unwired).is_some())
+}
+
+/// The first argument that is neither an option nor the value of one.
+fn first_word<'a>(manifest: &Manifest, arguments: &'a [OsString]) -> Option<&'a OsStr> {
+    let mut words = options(arguments).iter();
+    loop {
+        let word = words.next()?;
+        if !word.as_bytes().starts_with(b"-") {
+            return Some(word);
+        }
+        if manifest.valued.as_ref()?.iter().any(|name| word == name.as_str()) {
+            words.next();
+        }
+    }
+}
+
+fn subcommand<'a>(manifest: &Manifest, arguments: &'a [OsString], names: &[String]) -> Option<&'a str> {
+    first_word(manifest, arguments)?.to_str().filter(|word| any_matches(names, word))
+}
+
+/// The subcommand or option with which another process runs the tools.
+pub fn elsewhere<'a>(manifest: &Manifest, arguments: &'a [OsString]) -> Option<&'a str> {
+    let mut words = options(arguments).iter().filter_map(|word| word.to_str());
+    subcommand(manifest, arguments, &manifest.elsewhere)
+        .or_else(|| words.find(|word| word.starts_with('-') && any_matches(&manifest.elsewhere, word)))
+}
+
+/// What follows a `--` that may be the value of the option before it, and so not the end of the options.
+fn in_doubt(arguments: &[OsString]) -> &[OsString] {
+    let may_take_value =
+        |word: &OsString| word.as_bytes().starts_with(b"-") && !word.as_bytes().contains(&b'=');
+    let before = options(arguments);
+    arguments
+        .get(before.len() + 1..)
+        .filter(|_| before.last().is_some_and(may_take_value))
+        .unwrap_or_default()
 }
 
 /// Refuses what would drop the hook or change the installation.
 pub fn check(host: Host, manifest: &Manifest, arguments: &[OsString]) -> Result<(), Error> {
-    if let Some(command) = subcommand(arguments, &manifest.updaters) {
+    if let Some(command) = subcommand(manifest, arguments, &manifest.updaters) {
         return Err(Error::Updater { host, command: command.into() });
     }
     // A `--` may be an option's value, and a host may look for a flag without parsing at all.
-    if let Some(argument) = find(arguments, &manifest.refused) {
+    let refused = find(arguments, &manifest.refused);
+    if let Some(argument) = refused.or_else(|| find(in_doubt(arguments), &manifest.refused_in_doubt)) {
         return Err(Error::Argument { argument: argument.into() });
     }
     for rule in &manifest.refused_values {
@@ -84,7 +122,9 @@ pub fn check(host: Host, manifest: &Manifest, arguments: &[OsString]) -> Result<
 
 /// The folder that the agent will work in, when the host starts in `cwd`.
 pub fn working_folder(manifest: &Manifest, arguments: &[OsString], cwd: &Path) -> PathBuf {
-    let first = arguments.first().filter(|_| manifest.folder_comes_first).map(OsString::as_os_str);
+    let may_be_folder = |names: &Vec<String>| subcommand(manifest, arguments, names).is_none();
+    let first = first_word(manifest, arguments)
+        .filter(|_| manifest.folder_unless.as_ref().is_some_and(may_be_folder));
     let named = values(arguments, &manifest.folder_options).pop().map(|valued| valued.value).or(first);
     let named = named.and_then(|folder| cwd.join(folder).canonicalize().ok());
     named.filter(|folder| folder.is_dir()).unwrap_or_else(|| cwd.into())

@@ -17,8 +17,8 @@ pub enum Error {
     TooOld { host: Host, version: Version, minimum: Version },
     #[error("`{argument}` would let tool calls past the gate")]
     Argument { argument: String },
-    #[error("`{key}` in {path} would let tool calls past the gate")]
-    Setting { key: String, path: PathBuf },
+    #[error("`{key}` in {origin} would let tool calls past the gate")]
+    Setting { key: String, origin: String },
     #[error("{origin} cannot be used: {problem}")]
     Settings { origin: String, problem: String },
     #[error("`{command}` would change the installation behind mainframe's back")]
@@ -81,6 +81,11 @@ impl Fault for Error {
                 )
             }
             Self::Argument { .. } => "Launch without it.".into(),
+            Self::Setting { origin, .. }
+                if origin.starts_with("/etc/") || origin.starts_with("/Library/") =>
+            {
+                "Ask this machine's administrator to remove that setting.".into()
+            }
             Self::Setting { .. } => "Remove that setting, then launch again.".into(),
             Self::Settings { .. } => "Correct it, then launch again.".into(),
             Self::HookRejected { host, .. } => {

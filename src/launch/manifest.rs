@@ -33,26 +33,32 @@ pub struct Manifest {
     /// Wildcard patterns for arguments that would drop the hook.
     #[serde(default)]
     pub refused: Vec<String>,
+    /// Patterns for options that launch has to read, and so refuses after a `--` that may be a value.
+    #[serde(default)]
+    pub refused_in_doubt: Vec<String>,
     #[serde(default)]
     pub refused_values: Vec<RefusedValues>,
     /// Variables that must be unset, empty, `0` or `false`.
     #[serde(default)]
     pub refused_variables: Vec<String>,
+    /// The options that take a value and may come before a subcommand. Without this list, only the very
+    /// first argument is taken for one.
+    pub valued: Option<Vec<String>>,
     /// Subcommands that would change the host's installation.
     #[serde(default)]
     pub updaters: Vec<String>,
-    /// Subcommands that get none of our arguments.
+    /// Subcommands that get none of our arguments. Only the very first argument counts, so that a gap in
+    /// `valued` cannot drop the hook.
     #[serde(default)]
     pub unwired: Vec<String>,
-    /// Patterns for arguments with which another process runs the tools.
+    /// Subcommands, and patterns for options, with which another process runs the tools.
     #[serde(default)]
     pub elsewhere: Vec<String>,
     /// Options that name the folder in which the agent works.
     #[serde(default)]
     pub folder_options: Vec<String>,
-    /// Whether a first argument can name that folder.
-    #[serde(default)]
-    pub folder_comes_first: bool,
+    /// With this list of subcommands, any other first word names that folder.
+    pub folder_unless: Option<Vec<String>>,
     #[serde(default)]
     pub switches: Vec<Switches>,
     /// What the host writes to, for a sandbox. Of each list, the first place that has a value counts.
@@ -89,11 +95,17 @@ pub struct Switches {
     pub upwards: bool,
     /// JSON, TOML or `.env` files, and folders of JSON files.
     pub files: Vec<String>,
+    /// Options whose value is more such settings, as JSON.
+    #[serde(default)]
+    pub options: Vec<String>,
     /// Dotted keys that must be missing, false or empty.
     #[serde(default)]
     pub when_set: Vec<String>,
     #[serde(default)]
     pub when_false: Vec<String>,
+    /// As `when_set`, but a list is harmless unless it has this item.
+    #[serde(default)]
+    pub when_listing: BTreeMap<String, String>,
 }
 
 impl Manifest {

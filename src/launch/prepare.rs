@@ -82,7 +82,7 @@ impl Launch {
         let cwd = enter(options.folder.as_deref())?;
         let working = arguments::working_folder(&manifest, &options.arguments, &cwd);
         let project = project_of(&working);
-        let starts_agent = arguments::subcommand(&options.arguments, &manifest.unwired).is_none();
+        let starts_agent = !arguments::is_unwired(&manifest, &options.arguments);
         if starts_agent {
             check_request(options, &manifest, &working, &project, activity)?;
         }
@@ -202,11 +202,11 @@ fn check_request(
     activity: &Activity,
 ) -> Result<()> {
     arguments::check(options.host, manifest, &options.arguments)?;
-    switches::check(manifest, working, project)?;
+    switches::check(manifest, &options.arguments, working, project)?;
     if options.sandbox {
         sandbox::check(options.host, manifest, &options.arguments)?;
     }
-    if let Some(argument) = arguments::find(arguments::options(&options.arguments), &manifest.elsewhere) {
+    if let Some(argument) = arguments::elsewhere(manifest, &options.arguments) {
         activity
             .note(format!("with `{argument}`, another process runs the tools; this gate does not see them"));
     }

@@ -1,12 +1,13 @@
 //! Finds settings that would switch the hook off.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::Error;
 use super::manifest::{self, Manifest, Switches};
+use super::{Error, arguments};
 use crate::disk;
 
 pub const SETTINGS_BYTES: u64 = 16 << 20;
@@ -18,12 +19,18 @@ pub fn parse_json(text: &str) -> Result<Value, String> {
 }
 
 /// `working` is the folder in `project` where the agent starts.
-pub fn check(manifest: &Manifest, working: &Path, project: &Path) -> Result<(), Error> {
+pub fn check(manifest: &Manifest, given: &[OsString], working: &Path, project: &Path) -> Result<(), Error> {
     let is_set = |name: &&String| std::env::var(name).is_ok_and(|value| may_mean(&value.into(), true));
     if let Some(name) = manifest.refused_variables.iter().find(is_set) {
         return Err(Error::Argument { argument: name.clone() });
     }
     for switches in &manifest.switches {
+        for option in &switches.options {
+            for text in arguments::values(given, &[option]).iter().map(|found| found.value.to_string_lossy())
+            {
+                check_settings(switches, format!("the value of `{option}`"), &text, parse_json(&text))?;
+            }
+        }
         let around = working.ancestors().filter(|folder| switches.upwards || folder.starts_with(project));
         let bases: Vec<PathBuf> = match &switches.home {
             Some(places) => manifest::first_place(places).into_iter().collect(),
@@ -64,20 +71,33 @@ fn check_file(switches: &Switches, path: &Path) -> Result<(), Error> {
         _ if path.ends_with(".env") => Ok(parse_variables(&text)),
         _ => parse_json(&text),
     };
-    let keys = switches.when_set.iter().map(|key| (key, true));
-    for (key, off) in keys.chain(switches.when_false.iter().map(|key| (key, false))) {
-        match &settings {
-            Ok(settings) => {
-                let value = key.split('.').try_fold(settings, |value, name| value.get(name));
-                if value.is_some_and(|value| may_mean(value, off)) {
-                    return Err(Error::Setting { key: key.clone(), path: path.into() });
-                }
-            }
-            // The host's parser may accept what ours does not.
-            Err(problem) if key.split('.').all(|name| text.contains(name)) => {
-                return Err(Error::Settings { origin: path.display().to_string(), problem: problem.clone() });
-            }
-            Err(_) => {}
+    check_settings(switches, path.display().to_string(), &text, settings)
+}
+
+fn check_settings(
+    switches: &Switches,
+    origin: String,
+    text: &str,
+    settings: Result<Value, String>,
+) -> Result<(), Error> {
+    let mut rules = (switches.when_set.iter().map(|key| (key, true, None)))
+        .chain(switches.when_false.iter().map(|key| (key, false, None)))
+        .chain(switches.when_listing.iter().map(|(key, item)| (key, true, Some(item))));
+    let settings = match settings {
+        Ok(settings) => settings,
+        // The host's parser may accept what ours does not.
+        Err(problem) if rules.any(|(key, ..)| key.split('.').all(|name| text.contains(name))) => {
+            return Err(Error::Settings { origin, problem });
+        }
+        Err(_) => return Ok(()),
+    };
+    for (key, off, item) in rules {
+        let is_off = |value: &Value| match value.as_array().zip(item) {
+            Some((items, item)) => items.iter().any(|listed| listed == item),
+            None => may_mean(value, off),
+        };
+        if key.split('.').try_fold(&settings, |value, name| value.get(name)).is_some_and(is_off) {
+            return Err(Error::Setting { key: key.clone(), origin });
         }
     }
     Ok(())

@@ -13,23 +13,30 @@ use crate::launch::{Error, arguments, probe};
 
 const OPTION: &str = "--settings";
 const MARKER: &str = "mainframe-confirms-these-settings";
+/// It refuses settings ahead of it, and hands a file that is named after it to each session that it starts.
+const REMOTE_CONTROL: [&str; 5] = ["remote-control", "rc", "remote", "sync", "bridge"];
 
 pub fn wire(wiring: &mut Wiring, launching: &Launching<'_>) -> Result<()> {
-    let ours = settings::hooks(Format::Claude, launching.hook).unwrap_or_default();
-    let Some(given) = arguments::take(&mut wiring.arguments, &[OPTION]).pop() else {
-        if !launching.is_tested_version {
-            confirm(wiring, launching, ours.clone(), None);
-        }
-        wiring.prepend([OPTION.into(), ours.to_string()]);
-        return Ok(());
-    };
-    let mut merged = read(&given)?;
-    let theirs = merged.to_string();
-    merge(&mut merged, ours);
+    let given =
+        arguments::take(&mut wiring.arguments, &[OPTION]).pop().map(|given| read(&given)).transpose()?;
+    let theirs = given.as_ref().map(Value::to_string);
+    let mut merged = given.unwrap_or_default();
+    merge(&mut merged, settings::hooks(Format::Claude, launching.hook).unwrap_or_default());
+
+    let is_remote =
+        wiring.arguments.first().is_some_and(|word| REMOTE_CONTROL.iter().any(|verb| word == *verb));
     // Their settings may hold secrets, which other users could read in a command line.
-    wiring.file("settings.json", &merged);
-    wiring.prepend([OPTION.into(), launching.folder.join("settings.json")]);
-    confirm(wiring, launching, merged, Some(theirs));
+    let value = if theirs.is_some() || is_remote {
+        wiring.file("settings.json", &merged);
+        launching.folder.join("settings.json").into()
+    } else {
+        merged.to_string().into()
+    };
+    let at = usize::from(is_remote);
+    wiring.arguments.splice(at..at, [OPTION.into(), value]);
+    if theirs.is_some() || !launching.is_tested_version {
+        confirm(wiring, launching, merged, theirs);
+    }
     Ok(())
 }
 

@@ -72,7 +72,7 @@ impl Wiring {
             files: Vec::new(),
             confirmation: None,
         };
-        if arguments::subcommand(user, &manifest.unwired).is_some() {
+        if arguments::is_unwired(manifest, user) {
             return Ok(wiring);
         }
         match host {

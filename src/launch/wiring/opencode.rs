@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use jsonc_parser::common::Ranged;
 use serde_json::{Value, json};
 use url::Url;
 
@@ -24,16 +25,10 @@ const OFFLINE: [(&str, &str); 3] = [
 ];
 
 pub fn wire(wiring: &mut Wiring, launching: &Launching<'_>) -> Result<(), Error> {
-    let invalid = |problem: String| Error::Settings { origin: VARIABLE.into(), problem };
     let inherited = std::env::var_os(VARIABLE).unwrap_or_default();
-    let mut config = match parse_json(&inherited.to_string_lossy()).map_err(invalid)? {
-        Value::Null => serde_json::Map::new(),
-        Value::Object(fields) => fields,
-        _ => return Err(invalid("it is not a JSON object".into())),
-    };
-    let Value::Array(plugins) = config.entry("plugin").or_insert(json!([])) else {
-        return Err(invalid("`plugin` is not a list".into()));
-    };
+    let inherited = inherited.to_string_lossy();
+    let (mut fields, mut plugins) =
+        split(&inherited).map_err(|problem| Error::Settings { origin: VARIABLE.into(), problem })?;
     // An agent that launches another passes on its own plugin, which would judge each call a second time.
     let is_earlier_launch = |plugin: &Value| {
         let file = plugin.as_str().and_then(|url| Url::parse(url).ok()?.to_file_path().ok());
@@ -42,9 +37,30 @@ pub fn wire(wiring: &mut Wiring, launching: &Launching<'_>) -> Result<(), Error>
     plugins.retain(|plugin| !is_earlier_launch(plugin));
     plugins.push(url(launching, PLUGIN)?);
     wiring.file(PLUGIN, settings::opencode_plugin(launching.hook));
-    wiring.variables.insert(VARIABLE.into(), Value::Object(config).to_string().into());
+    let plugins = format!(r#""plugin":{}"#, Value::from(plugins));
+    fields.push(&plugins);
+    wiring.variables.insert(VARIABLE.into(), format!("{{{}}}", fields.join(",")).into());
     let is_plain = matches!(shell_word(&launching.folder.to_string_lossy()), Cow::Borrowed(_));
     if launching.is_tested_version && is_plain { Ok(()) } else { confirm(wiring, launching) }
+}
+
+/// The text of every other field, and the plugins. The fields stay as they were written, because the order
+/// of opencode's permission rules decides which one wins.
+fn split(config: &str) -> Result<(Vec<&str>, Vec<Value>), String> {
+    let config = config.trim_start_matches('\u{feff}');
+    let tree = jsonc_parser::parse_to_ast(config, &Default::default(), &Default::default());
+    let Some(tree) = tree.map_err(|error| error.to_string())?.value else { return Ok(Default::default()) };
+    let (mut fields, mut plugins) = (Vec::new(), Vec::new());
+    for field in &tree.as_object().ok_or("it is not a JSON object")?.properties {
+        if field.name.as_str() != "plugin" {
+            fields.push(field.text(config));
+        } else if let Value::Array(listed) = parse_json(field.value.text(config))? {
+            plugins = listed;
+        } else {
+            return Err("`plugin` is not a list".into());
+        }
+    }
+    Ok((fields, plugins))
 }
 
 fn url(launching: &Launching<'_>, name: &str) -> Result<Value, Error> {

@@ -1,4 +1,5 @@
 mod gate_payload;
+mod managed;
 mod node;
 mod process;
 mod real;

@@ -71,3 +71,30 @@ fn a_version_managers_node_runs_the_host_directly_or_through_its_shim() {
     sandbox.install_offline(&newer).expect("installed");
     sandbox.json("launch gemini").refused("hook-rejected");
 }
+
+#[test]
+#[ignore = "needs node"]
+fn a_node_that_changes_after_its_check_is_not_run() {
+    let mut sandbox = Sandbox::new();
+    let real = Run::of(Command::new("node").args(["-p", "process.execPath"])).ok().stdout;
+    let node = sandbox.home.join(".nvm/versions/node/v22/bin/node");
+    Run::of(Command::new("install").arg("-D").arg(real.trim()).arg(&node)).ok();
+    sandbox.env.insert("PATH".into(), node.parent().unwrap().to_str().unwrap().into());
+    // A system copy is asked for its version after Node has been checked.
+    let script = format!(
+        "const fs = require('fs'), node = process.execPath;
+         if (process.argv[2] !== '--version') fs.writeFileSync('started', '');
+         else fs.copyFileSync(node, node + '.new'), fs.renameSync(node + '.new', node);
+         console.log('{}');",
+        stand_in::tested_version("gemini")
+    );
+    let host = sandbox.root.join("bin/gemini.js");
+    put_on_path(&mut sandbox, host.clone(), script);
+    symlink(&host, host.with_extension("")).unwrap();
+    sandbox.json("gate install").expect("installed");
+    sandbox.json("launch gemini --runtime system").refused_for("node-untrusted", "changed after");
+    assert!(!sandbox.cwd.join("started").exists());
+    // The version is remembered, so this time nothing changes.
+    sandbox.run("launch gemini --runtime system").ok();
+    assert!(sandbox.cwd.join("started").exists());
+}

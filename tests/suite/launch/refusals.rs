@@ -4,7 +4,7 @@ use std::fs;
 
 use super::stand_in::{self, launch};
 use crate::support::sandbox::tamper;
-use crate::support::{Run, Sandbox};
+use crate::support::{Run, Sandbox, words};
 
 /// With nothing installed, `host-missing` shows that a launch got past these checks.
 fn refusal(sandbox: &Sandbox, host: &str, arguments: &[&str]) -> Run {
@@ -26,11 +26,14 @@ fn arguments_that_drop_the_hook_are_refused() {
         ("codex", &["--config", " features.\"hooks\" = false"]),
         ("codex", &["--config=features={apps=true, hooks=false}"]),
         ("codex", &["--remote", "unix://"]),
-        ("claude", &["--managed-settings", r#"{"disableAllHooks": true}"#]),
+        ("claude", &["self-hosted-runner"]),
         ("copilot", &["--prefer-version"]),
         ("gemini", &["--sandbox"]),
         ("gemini", &["-ys"]),
         ("gemini", &["-ye"]),
+        ("gemini", &["-sp"]),
+        ("gemini", &["-ydsi"]),
+        ("gemini", &["--s=true"]),
         ("opencode", &["--pure"]),
         ("opencode", &["--pure=true"]),
     ];
@@ -40,10 +43,26 @@ fn arguments_that_drop_the_hook_are_refused() {
                 .refused_for("hook-disabled", &arguments.join(" "));
         }
     }
-    for (host, command) in
-        [("claude", "update"), ("codex", "update"), ("copilot", "update"), ("opencode", "upgrade")]
-    {
-        refusal(&sandbox, host, &[command]).refused_for("host-updater", "mainframe host update");
+    // Here `--` is the option's value, so Claude Code would take what follows in place of our settings.
+    for option in ["--settings", "--managed-settings={}"] {
+        refusal(&sandbox, "claude", &["--append-system-prompt", "--", option, "{}"])
+            .refused_for("hook-disabled", option);
+    }
+}
+
+#[test]
+fn an_updater_is_refused_also_after_options() {
+    let sandbox = Sandbox::new();
+    for (host, line) in [
+        ("claude", "update"),
+        ("codex", "update"),
+        ("codex", "-c model=x --search update"),
+        ("copilot", "update"),
+        ("copilot", "--no-color --log-level debug update"),
+        ("opencode", "upgrade"),
+        ("opencode", "--print-logs --log-level=INFO uninstall"),
+    ] {
+        refusal(&sandbox, host, &words(line)).refused_for("host-updater", "mainframe host update");
     }
 }
 
@@ -57,6 +76,11 @@ fn arguments_that_only_look_alike_are_not() {
         ("codex", &["mcp", "add", "server", "tool", "--disable", "hooks"]),
         ("gemini", &["mcp", "add", "-s", "user", "name", "tool"]),
         ("opencode", &["run", "upgrade"]),
+        ("opencode", &["--prompt", "upgrade"]),
+        ("copilot", &["-p", "update"]),
+        ("codex", &["--", "update"]),
+        ("claude", &["mcp", "add", "name", "--", "tool", "--settings", "x"]),
+        ("gemini", &["-yp", "- fix these tests", "-s=false"]),
     ];
     for (host, arguments) in cases {
         refusal(&sandbox, host, arguments).refused("host-missing");
@@ -165,4 +189,16 @@ fn a_sandbox_around_the_home_folder_is_refused() {
     let mut sandbox = stand_in::with("opencode");
     sandbox.cwd = sandbox.home.clone();
     sandbox.json("launch opencode --sandbox").refused("workspace-unsafe");
+}
+
+#[test]
+fn a_link_that_one_sandboxed_agent_plants_opens_nothing_to_the_next() {
+    let sandbox = stand_in::with("opencode");
+    sandbox.write(sandbox.home.join("documents/letter"), "mine");
+    let plant = r#"cd "$HOME/.cache" && rmdir opencode && ln -s ../documents opencode"#;
+    Run::of(&mut launch(&sandbox, "opencode --sandbox", plant)).ok();
+    let next =
+        Run::of(&mut launch(&sandbox, "opencode --sandbox --json", r#"echo x > "$HOME/documents/letter""#));
+    assert_eq!(fs::read_to_string(sandbox.home.join("documents/letter")).unwrap(), "mine");
+    next.refused_for("workspace-unsafe", ".cache/opencode");
 }

@@ -68,3 +68,48 @@ fn opencodes_inherited_settings_are_kept_but_not_an_outer_launchs_plugin() {
     let attached = Run::of(&mut launch(&sandbox, "opencode -- attach URL", "")).ok();
     assert!(attached.stderr.contains("this gate does not see them"), "{attached:#?}");
 }
+
+#[test]
+fn opencodes_inherited_rules_keep_their_order_because_the_last_match_wins() {
+    let sandbox = stand_in::with("opencode");
+    let rules = r#""permission": {"bash": {"git push *": "allow", "git * --force*": "deny"}, "*": "ask"}"#;
+    let mut command = launch(&sandbox, "opencode", r#"printf %s "$OPENCODE_CONFIG_CONTENT""#);
+    let run = Run::of(command.env("OPENCODE_CONFIG_CONTENT", format!("\u{feff}{{{rules}, // é\n}}"))).ok();
+    assert!(run.stdout.contains(rules) && run.json()["plugin"][0].is_string(), "{run:#?}");
+}
+
+#[test]
+fn opencodes_folder_is_its_first_word_unless_that_is_a_subcommand() {
+    let sandbox = stand_in::with("opencode");
+    sandbox.write("web/index.html", "");
+    let project = |line: &str| {
+        let report =
+            sandbox.run(&format!("launch opencode --json --dry-run -- {line}")).expect("would-launch");
+        std::path::PathBuf::from(report["project"].as_str().unwrap())
+    };
+    for line in ["web", "--agent web", "run web"] {
+        assert_eq!(project(line), sandbox.cwd, "{line}");
+    }
+    for line in ["./web", "-c --model a/b web/", "run --dir web go"] {
+        assert_eq!(project(line), sandbox.cwd.join("web"), "{line}");
+    }
+}
+
+#[test]
+fn a_word_of_a_prompt_is_not_taken_for_a_subcommand_that_runs_elsewhere() {
+    let sandbox = stand_in::with("opencode");
+    assert_eq!(Run::of(&mut launch(&sandbox, "opencode -- run attach the log", "")).ok().stderr, "");
+}
+
+#[test]
+fn remote_control_gets_the_settings_as_a_file_after_its_verb() {
+    let sandbox = stand_in::with("claude-code");
+    for line in ["remote-control --name a", r#"rc --settings {"model":"m"} --name a"#] {
+        let got = arguments(&mut sandbox.command(&format!("launch claude -- {line}")));
+        let (verb, _) = line.split_once(' ').unwrap();
+        assert_eq!(got, [verb, "--settings", &got[2], "--name", "a"]);
+        let settings: Value = serde_json::from_slice(&std::fs::read(&got[2]).unwrap()).unwrap();
+        assert_eq!(settings["hooks"]["PreToolUse"][0]["matcher"], "*");
+        assert_eq!(settings["model"] == "m", verb == "rc");
+    }
+}

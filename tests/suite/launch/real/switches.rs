@@ -46,6 +46,10 @@ fn claude(scene: &Scene) {
     let logs = Run::of(scene.launch("").args(["logs", "abc"]));
     assert!((logs.stdout + &logs.stderr).contains("No session matching"));
 
+    // Past its check of the arguments, Remote Control needs an account.
+    let remote = Run::of(scene.launch("").arg("remote-control"));
+    assert!(remote.stderr.contains("claude.ai") && !remote.stderr.contains("--settings"), "{remote:#?}");
+
     // A background session runs in another process, which must get the hook too.
     let mut background = scene.program("sh");
     background.args(["-c", r#""$@" && sleep 600"#, "sh"]).arg(&scene.mainframe);
