@@ -36,6 +36,16 @@ pub fn is_build_output(name: &str) -> bool {
     is_cache(name) || holds(list!("build-output"), name)
 }
 
+/// Not one of the names that sources and installations have as often as builds do.
+pub fn is_surely_output(name: &str) -> bool {
+    !matches!(name, "lib" | "bin" | "pkg" | "site") && is_build_output(name)
+}
+
+/// A program whose output is no version of the files that it is given.
+pub fn only_describes(program: &str) -> bool {
+    holds(list!("summaries"), program)
+}
+
 pub fn is_precious(name: &str) -> bool {
     holds(list!("precious"), name)
 }

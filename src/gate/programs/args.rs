@@ -78,7 +78,7 @@ impl<'a> Args<'a> {
         let (name, attached) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
         let takes = listed(valued, name);
         let is_whole = word.starts_with("--") || takes && (name.len() > 2 || attached.is_none());
-        self.flags.push(Flag { name, value: attached.or(next.filter(|_| takes)), next });
+        self.flags.push(Flag { name, value: attached.or(takes.then(|| next.unwrap_or_default())), next });
         if is_whole || word.len() == 2 {
             return takes && attached.is_none();
         }
@@ -119,7 +119,7 @@ impl<'a> Args<'a> {
         let is_on = |flag: &Flag<'_>| !matches!(flag.value, Some("false" | "none" | "0" | "no"));
         self.has("--help -help")
             || self.operands.first() == Some(&"help")
-            || self.flags.iter().any(|flag| flag.name == "-h" && flag.next.is_none())
+            || self.flags.iter().any(|flag| flag.name == "-h" && flag.likely_value().is_none())
             || self.flags.iter().any(|flag| listed(rehearses, flag.name) && is_on(flag))
     }
 }

@@ -5,19 +5,18 @@ use std::path::Path;
 use super::{Args, Call, files};
 use crate::gate::effect::{Change, Effect, Reach};
 use crate::gate::limits::Result;
-use crate::gate::place::{self, Zone};
 use crate::gate::shell::{Entry, Kind, REMOTE_HOME, Status, absolute};
 use crate::gate::value::{self, UNKNOWN};
-
-const MOST_RESCUED: usize = 256;
 
 #[derive(Clone, Default)]
 pub struct Transfer {
     /// A folder is copied with all that is in it.
     pub recurses: bool,
     pub moves: bool,
-    /// Nothing that exists is replaced, or a backup is made first.
+    /// Nothing that exists is replaced.
     pub spares: bool,
+    /// What is replaced is first given another name.
+    pub backs_up: bool,
     /// What the source lacks is deleted.
     pub mirrors: bool,
     pub except: Vec<String>,
@@ -49,12 +48,13 @@ pub fn copy(call: &mut Call<'_>) -> Result<Status> {
         call.shell.emit(Effect::Write);
         return Ok(Status::Unknown);
     }
-    let spares = args.has("-n --no-clobber -b --backup")
-        || args.has("-i") && !args.has("-f") && call.scope.stdin().is_none();
+    let spares =
+        args.has("-n --no-clobber") || args.has("-i") && !args.has("-f") && call.scope.stdin().is_none();
     let how = Transfer {
         moves: call.name == "mv",
         recurses: args.has("-r -R -a --recursive --archive") && !args.has("-s"),
         spares,
+        backs_up: args.has("-b --backup"),
         ..Transfer::default()
     };
     for (source, target) in destinations(call, &args) {
@@ -69,44 +69,47 @@ pub fn transfer(call: &mut Call<'_>, source: &str, target: &str, how: &Transfer)
         call.shell.local_path(source, !how.moves, call.scope),
         call.shell.local_path(target, true, call.scope),
     );
-    // Temp folders are emptied sooner or later, and nobody looks there for a repository or a document.
-    let places = &call.shell.places;
-    let is_dear = from.as_ref().is_some_and(|from| from.ends_with(".git") || places.zone(from) == Zone::Home);
-    let is_lost =
-        to.as_ref().is_some_and(|to| place::is_sink(to) || is_dear && places.zone(to) == Zone::Temp);
+    let is_lost = to.as_ref().is_some_and(|to| call.shell.is_thrown_away(from.as_deref(), to));
     if how.moves {
         call.change(source, if is_lost { Change::Delete } else { Change::MoveAway })?;
     }
     let (Some(from), Some(to)) = (from, to) else {
         // Copies on another machine are how things get deployed, and an unknown name is seldom a taken one.
-        let is_loss =
-            !how.spares && (call.scope.is_local() && value::is_known(target) || source == "/dev/null");
+        let is_loss = !how.spares
+            && !how.backs_up
+            && (call.scope.is_local() && value::is_known(target) || source == "/dev/null");
         call.change(target, if is_loss { Change::Replace(None) } else { Change::Create })?;
         return if how.mirrors { mirror_unknown(call, target, how) } else { Ok(()) };
     };
     let existed = call.shell.view.kind(&to);
     let was_moved =
         matches!(call.shell.view.entry(&from), Entry::Gone) && call.shell.view.under(&from).next().is_some();
-    let arrives = to.parent().is_some_and(|parent| call.shell.view.kind(parent) == Kind::Folder);
+    let arrives = call.shell.can_create(&to);
     let is_whole =
         how.moves || how.recurses && how.except.is_empty() || call.shell.view.kind(&from) == Kind::File;
-    if arrives && is_whole && !is_lost && call.scope.saved.rescued.len() < MOST_RESCUED {
-        std::rc::Rc::make_mut(&mut call.scope.saved).rescued.push(from.clone());
+    if arrives && is_whole && !is_lost {
+        call.scope.rescue(&from);
     }
     // Another possible state of the same line has made this move already.
     if from == to || was_moved && how.moves {
         return Ok(());
     }
-    if how.spares && existed != Kind::Missing {
-        return call.change(target, Change::Edit(None));
+    if (how.spares || how.backs_up) && existed != Kind::Missing {
+        return call.change(target, if how.spares { Change::Create } else { Change::Edit(None) });
     }
-    if existed == Kind::Folder {
-        merge(call, &from, &to, how)?;
-    } else {
-        call.shell.change_resolved(to.clone(), Change::Replace(None), Reach::ALL, call.scope)?;
+    if existed != Kind::Folder {
+        return call.shell.replace(&from, &to, how.moves, call.scope);
     }
-    if arrives && call.shell.view.kind(&from) != Kind::Missing && (existed != Kind::Folder || how.moves) {
-        call.shell.view.transfer(&from, &to, !how.moves);
+    merge(call, &from, &to, how)?;
+    if how.moves && call.shell.view.kind(&from) != Kind::Missing {
+        call.shell.view.transfer(&from, &to, false);
+    } else if is_whole && !is_lost && !to.starts_with(&from) {
+        for (name, _) in call.shell.view.list(&from).unwrap_or_default().iter().take(64) {
+            if call.shell.view.kind(&to.join(name)) != Kind::Folder {
+                call.shell.view.transfer(&from.join(name), &to.join(name), true);
+                call.scope.rescue(&from.join(name));
+            }
+        }
     }
     Ok(())
 }
@@ -182,6 +185,45 @@ pub fn link(call: &mut Call<'_>) -> Result<Status> {
     Ok(Status::Unknown)
 }
 
+/// The name after `s/old/new/`, where `old` is plain text with anchors at most.
+fn substituted(expression: &str, name: &str) -> Option<String> {
+    let [_, old, new, flags] = expression.split('/').collect::<Vec<_>>()[..] else { return None };
+    let text = old.trim_start_matches('^').trim_end_matches('$').replace("\\.", ".");
+    if text.is_empty() || [&text, new].concat().contains(['\\', '$', '*', '+', '?', '(', '[', '|']) {
+        return None;
+    }
+    match () {
+        () if old.ends_with('$') => name.strip_suffix(&text).map(|rest| format!("{rest}{new}")),
+        () if old.starts_with('^') => name.strip_prefix(&text).map(|rest| format!("{new}{rest}")),
+        () => Some(name.replacen(&text, new, if flags.contains('g') { 16 } else { 1 })),
+    }
+}
+
+/// Perl's `rename s/old/new/ FILES`, and util-linux's `rename OLD NEW FILES`.
+pub fn rename(call: &mut Call<'_>) -> Result<Status> {
+    let args = Args::parse(call.words, "");
+    let (rule, files) = match &args.operands[..] {
+        _ if args.has("-n --no-act --nono --dry-run") => return call.opaque(),
+        [first, ..] if first.starts_with("s/") || first.starts_with("y/") => args.operands.split_at(1),
+        all => all.split_at(all.len().min(2)),
+    };
+    let spares = if rule.len() == 1 { !args.has("-f --force") } else { args.has("-o --no-overwrite") };
+    for file in files {
+        call.shell.spend(rule.iter().map(|word| word.len() * 16).sum())?;
+        let target = match rule {
+            [old, new] => Some(file.replacen(old, new, 1)),
+            _ => substituted(rule[0], file),
+        };
+        match target {
+            Some(target) => {
+                transfer(call, file, &target, &Transfer { moves: true, spares, ..Transfer::default() })?
+            }
+            None => call.change(file, Change::MoveAway)?,
+        }
+    }
+    call.opaque()
+}
+
 /// The path in `host:path`.
 fn remote_path(word: &str) -> Option<&str> {
     word.split_once(':').filter(|(host, _)| !host.contains('/')).map(|(_, path)| path)
@@ -204,8 +246,12 @@ pub fn sync(call: &mut Call<'_>) -> Result<Status> {
     let spared = args.values("--exclude").filter(|_| !args.has("--delete-excluded"));
     let how = Transfer {
         moves: false,
-        recurses: false,
-        spares: args.has("--ignore-existing -b --backup"),
+        recurses: args.has("-a --archive -r --recursive")
+            && !args.has(
+                "-f --filter -C --exclude-from --files-from --max-size --min-size -u --update --existing",
+            ),
+        spares: args.has("--ignore-existing"),
+        backs_up: args.has("-b --backup"),
         mirrors: args
             .flags
             .iter()

@@ -56,14 +56,10 @@ pub fn dd(call: &mut Call<'_>) -> Result<Status> {
 
 pub fn tee(call: &mut Call<'_>) -> Result<Status> {
     let (args, input) = (Args::parse(call.words, ""), call.stdin()?);
+    let lineage = call.scope.stdin_lineage();
+    let lineage = if call.name == "sponge" { lineage.closed() } else { lineage };
     for path in &args.operands {
-        if args.has("-a --append") {
-            call.change(path, Change::Append)?;
-        } else if call.name == "sponge" {
-            call.change(path, Change::Edit(None))?;
-        } else {
-            call.shell.write(path, &input, call.scope)?;
-        }
+        call.shell.write(path, args.has("-a --append"), &input, &lineage, call.scope)?;
     }
     call.shell.print(&input);
     Ok(Status::Unknown)

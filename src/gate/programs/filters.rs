@@ -5,7 +5,7 @@ use base64::Engine;
 use super::{Args, Call, streams};
 use crate::gate::limits::Result;
 use crate::gate::shell::Status;
-use crate::gate::{value, wildcard};
+use crate::gate::{names, value, wildcard};
 
 pub fn subset(call: &mut Call<'_>) -> Result<Status> {
     let args =
@@ -63,6 +63,13 @@ pub fn grep(call: &mut Call<'_>) -> Result<Status> {
     let Some((expression, files)) = args.operands.split_first().filter(|_| call.shell.is_captured()) else {
         return call.opaque();
     };
+    // Elsewhere, naming every file of the folder would make an edit of a few look like one of all.
+    let is_scratch = |path: &&str| path.split('/').any(names::is_remote_scratch) && !path.contains("..");
+    if args.has("-l -L") && !args.has("-e -f") && !files.is_empty() && files.iter().all(is_scratch) {
+        let below = if args.has("-r -R") { format!("/{}", value::UNKNOWN) } else { String::new() };
+        call.print_lines(files.iter().map(|path| format!("{path}{below}")), "\n");
+        return Ok(Status::Unknown);
+    }
     if args.has("-l -L -r -R -c -o -n -H -e -f -q -A -B -C") || files.len() > 1 {
         return call.opaque();
     }

@@ -5,9 +5,11 @@ use crate::gate::{value, wildcard};
 
 /// Subcommands come first, so later operands need no look.
 const MOST_OPERANDS: usize = 64;
+/// How much of a word is matched.
+pub const LONGEST_WORD: usize = 2048;
 
 fn fits(choices: &str, text: &str) -> bool {
-    let end = text.floor_char_boundary(256);
+    let end = text.floor_char_boundary(LONGEST_WORD);
     let text = value::display(&text[..end]).to_lowercase();
     choices.split('|').any(|choice| wildcard::matches(choice, &text))
 }
@@ -60,8 +62,8 @@ pub fn any(patterns: &[String], args: &Args<'_>) -> bool {
     patterns.iter().any(|pattern| matches(pattern, args).is_some())
 }
 
-/// The words that a selector such as `-o --output`, `2..` or `last` names.
-pub fn select<'a>(selector: &str, args: &Args<'a>) -> Vec<&'a str> {
+/// The words that a selector such as `-o --output`, `2..`, `last` or `=target` names.
+pub fn select<'a>(selector: &'a str, args: &Args<'a>) -> Vec<&'a str> {
     let mut selected = Vec::new();
     for term in selector.split_ascii_whitespace() {
         let from = |number: &str| {
@@ -69,6 +71,7 @@ pub fn select<'a>(selector: &str, args: &Args<'a>) -> Vec<&'a str> {
         };
         match term.strip_suffix("..") {
             _ if term.starts_with('-') => selected.extend(args.values(term)),
+            _ if term.starts_with('=') => selected.push(&term[1..]),
             _ if term == "last" => selected.extend(args.operands.last()),
             Some(number) => selected.extend(from(number)),
             None => selected.extend(from(term).take(1)),

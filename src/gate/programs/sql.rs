@@ -13,7 +13,7 @@ const KEYS: &str = "id *_id uuid *_uuid key token email username name slug versi
 
 /// The words and signs of each statement in `lower`, which is `sql` in lower case. A string or a quoted name
 /// keeps its opening quote; comments are gone.
-fn statements<'a>(sql: &'a str, lower: &'a str, backslashes: bool) -> Vec<Vec<&'a str>> {
+fn statements<'a>(sql: &'a str, lower: &'a str, is_mysql: bool) -> Vec<Vec<&'a str>> {
     let (mut all, mut words, mut rest) = (Vec::new(), Vec::<&str>::new(), lower);
     while let Some(first) = rest.chars().next() {
         let until =
@@ -21,6 +21,20 @@ fn statements<'a>(sql: &'a str, lower: &'a str, backslashes: bool) -> Vec<Vec<&'
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
         let length = match first {
             '-' if rest.starts_with("--") => until("\n", 2),
+            '#' if is_mysql => until("\n", 1),
+            's' if is_mysql && words.is_empty() && rest.starts_with("source ") => {
+                let length = rest.find([';', '\n']).unwrap_or(rest.len());
+                all.push(vec!["source", sql[sql.len() - rest.len()..][..length]["source".len()..].trim()]);
+                length
+            }
+            // SQL Server ends a batch with this line.
+            '\n' if rest[1..]
+                .strip_prefix("go")
+                .is_some_and(|after| after.is_empty() || after.starts_with(['\r', '\n'])) =>
+            {
+                all.push(std::mem::take(&mut words));
+                "\ngo".len()
+            }
             '/' if rest.starts_with("/*") => until("*/", 2),
             // A client's own command, such as `\i file` or `.read file`, ends with its line.
             '\\' | '.' if words.is_empty() => {
@@ -31,7 +45,7 @@ fn statements<'a>(sql: &'a str, lower: &'a str, backslashes: bool) -> Vec<Vec<&'
                 let mut escaped = false;
                 let closes = |c: char| {
                     let closes = c == first && !escaped;
-                    escaped = backslashes && c == '\\' && !escaped;
+                    escaped = is_mysql && c == '\\' && !escaped;
                     closes
                 };
                 let length = rest[1..].find(closes).map_or(rest.len(), |at| at + 2);
@@ -85,11 +99,17 @@ fn narrowing(words: &[&str]) -> (bool, bool) {
     (!is_always, by_key && !condition.iter().any(|word| matches!(*word, "or" | "select")))
 }
 
+/// The name that `words` starts with, with its schema.
+fn qualified(words: &[&str]) -> String {
+    let dots = words.iter().skip(1).step_by(2).take_while(|word| **word == ".").count();
+    words[..words.len().min(1 + 2 * dots)].concat()
+}
+
 fn destroys(words: &[&str], scratch: &[String]) -> bool {
     let is_scratch = |rest: &[&str]| {
-        let mut names =
-            rest.iter().filter(|word| !matches!(**word, "if" | "exists" | "table" | "from" | "only"));
-        names.next().is_some_and(|name| scratch.iter().any(|made| made == name)) && !rest.contains(&",")
+        let is_keyword = |word: &&&str| matches!(**word, "if" | "exists" | "table" | "from" | "only");
+        let name = qualified(&rest[rest.iter().take_while(is_keyword).count()..]);
+        (name == "#" || scratch.contains(&name)) && !rest.contains(&",")
     };
     match words {
         ["drop", kind, rest @ ..] => {
@@ -97,7 +117,10 @@ fn destroys(words: &[&str], scratch: &[String]) -> bool {
         }
         ["truncate", rest @ ..] => !is_scratch(rest),
         ["delete", rest @ ..] => !narrowing(rest).1 && !is_scratch(rest),
-        ["update", rest @ ..] => !narrowing(rest).0 && rest.contains(&"set") && !is_scratch(&rest[..1]),
+        ["update", rest @ ..] => {
+            let table = rest.iter().position(|word| *word == "set").map(|at| &rest[..at]);
+            !narrowing(rest).0 && table.is_some_and(|table| !is_scratch(table))
+        }
         ["alter", "table", rest @ ..] => rest.windows(2).any(|pair| {
             (matches!(pair[0], "drop" | "truncate") || pair == ["delete", "where"])
                 && !wildcard::any("constraint default not index key foreign primary check identity", pair[1])
@@ -108,7 +131,7 @@ fn destroys(words: &[&str], scratch: &[String]) -> bool {
         ["reset", "master", ..] | ["purge", "binary" | "master", ..] => true,
         ["match", rest @ ..] => rest.contains(&"delete") && !rest.contains(&"where") && !rest.contains(&"{"),
         // These run a statement that stands inside them.
-        ["with" | "do" | "begin", rest @ ..]
+        ["with" | "do" | "begin" | "if" | "use", rest @ ..]
         | ["explain", "analyze", rest @ ..]
         | ["explain", "(", "analyze", rest @ ..] => {
             let starts =
@@ -124,20 +147,29 @@ pub fn run(call: &mut Call<'_>, sql: &str, file: Option<&str>) -> Result<()> {
     call.shell.spend(sql.len() * 8)?;
     let (mut scratch, mut lost, mut before_begin, mut writes) = (Vec::new(), None, None, false);
     let lower = sql.to_ascii_lowercase();
-    for words in statements(sql, &lower, wildcard::any("my* maria* clickhouse*", call.name)) {
+    let is_mysql = wildcard::any("my* maria* clickhouse*", call.name);
+    for words in statements(sql, &lower, is_mysql) {
         call.shell.spend(scratch.len())?;
         writes = writes
             || words.first().is_some_and(|verb| {
                 wildcard::any("insert update delete create alter drop truncate merge", verb)
             });
+        // There, a change to the schema commits at once.
+        if is_mysql && matches!(words[..], ["drop" | "truncate" | "alter", ..]) {
+            before_begin = None;
+        }
         match words[..] {
             ["begin"] | ["begin" | "start", "transaction", ..] => before_begin = Some(lost.clone()),
             ["commit", ..] => before_begin = None,
             ["rollback"] => lost = before_begin.take().unwrap_or(lost),
-            ["create", "temp" | "temporary", "table", name, ..]
-            | ["create", "table" | "database", name, ..] => {
-                scratch.push(name.to_string());
+            ["create", "temp" | "temporary", "table", ref name @ ..]
+            | ["create", "table" | "database", ref name @ ..] => scratch.push(qualified(name)),
+            // It may be building statements for another client.
+            ["select", ref rest @ ..] if call.shell.is_captured() => {
+                let texts = rest.iter().filter_map(|word| word.strip_prefix('\''));
+                call.print_lines(texts.filter(|text| wildcard::any("drop?* truncate?*", text)), ";\n");
             }
+            ["source", path] => client_command(call, &format!(".read {path}"), file)?,
             [line] if line.starts_with(['\\', '.']) => client_command(call, line, file)?,
             _ if lost.is_none() && destroys(&words, &scratch) => {
                 lost = Some(words[..words.len().min(4)].join(" "))

@@ -19,11 +19,14 @@ pub struct Tool {
     pub valued: String,
     pub stop: BTreeMap<Rule, Vec<String>>,
     pub except: Vec<String>,
+    pub except_with: Vec<String>,
     pub general: Option<Rule>,
     pub instead: Option<String>,
     pub writes: Vec<String>,
     pub fetches: bool,
     pub filters: bool,
+    pub prints_cache: Vec<String>,
+    pub prints_scratch: Vec<String>,
     pub runs: Vec<Runs>,
     pub code: Vec<Code>,
     pub files: Vec<Files>,
@@ -96,6 +99,10 @@ pub struct Files {
 #[serde(rename_all = "kebab-case")]
 pub enum FileEffect {
     Delete,
+    /// Everything in the folder is deleted, apart from `.git`.
+    Clear,
+    /// The first path is a file elsewhere. It is copied to the second, unless that is elsewhere too.
+    Receive,
     Replace,
     Edit,
     Create,

@@ -2,10 +2,11 @@
 
 use super::table::{Code, FileEffect, Files, Language, On, Runs, Tool};
 use super::{Args, Call, container, general, pattern, scripts};
-use crate::gate::effect::{Change, Effect};
+use crate::gate::effect::{Change, Effect, Reach};
 use crate::gate::limits::Result;
+use crate::gate::names;
 use crate::gate::rule::Rule;
-use crate::gate::shell::{Entry, Kind, Machine, REMOTE_HOME, Scope, Status, absolute};
+use crate::gate::shell::{Entry, Kind, Lineage, Machine, REMOTE_HOME, Scope, Share, Status, absolute};
 use crate::gate::value::{self, FETCHED, UNKNOWN};
 
 /// A subcommand and its own operands never take more words than this.
@@ -13,14 +14,18 @@ const MOST_LEADING: usize = 6;
 
 pub fn apply(tool: &Tool, call: &mut Call<'_>) -> Result<Status> {
     let patterns = tool.stop.values().map(Vec::len).sum::<usize>() + tool.runs.len() * MOST_LEADING;
-    call.shell.spend(patterns * (call.words.len() + 1) * 16)?;
+    let bytes: usize = call.words.iter().map(|word| 16 + word.len().min(pattern::LONGEST_WORD) / 2).sum();
+    call.shell.spend((patterns + tool.files.len()) * (bytes + 16))?;
     for runs in &tool.runs {
         if let Some(status) = run_inner(tool, runs, call)? {
             return Ok(status);
         }
     }
     let args = Args::parse(call.words, &tool.valued);
-    let applies = !args.only_shows() && !pattern::any(&tool.except, &args);
+    let mut settings = tool.except_with.iter().filter_map(|setting| setting.split_once('='));
+    let is_excepted =
+        settings.any(|(name, text)| call.shell.scalar(name, call.scope).as_deref() == Some(text));
+    let applies = !args.only_shows() && !is_excepted && !pattern::any(&tool.except, &args);
     if applies {
         let stop = tool.stop.iter().find(|(_, patterns)| pattern::any(patterns, &args));
         match stop {
@@ -43,6 +48,16 @@ pub fn apply(tool: &Tool, call: &mut Call<'_>) -> Result<Status> {
     }
     if let Some(interprets) = &tool.interprets {
         scripts::interpreter(call, tool, interprets)?;
+    }
+    if pattern::any(&tool.prints_cache, &args) {
+        let home = call.shell.scalar("HOME", call.scope).unwrap_or_else(|| UNKNOWN.into());
+        call.print_lines([format!("{home}/.cache/{}", call.name)], "\n");
+        return Ok(Status::Unknown);
+    }
+    if pattern::any(&tool.prints_scratch, &args) {
+        let name = call.shell.fresh_name();
+        call.print_lines([name], "\n");
+        return Ok(Status::Unknown);
     }
     if tool.filters && call.shell.is_captured() {
         let text = super::streams::input(call, &args.operands)?;
@@ -137,7 +152,8 @@ fn run_code(code: &Code, args: &Args<'_>, call: &mut Call<'_>) -> Result<()> {
 
 fn change_files(tool: &Tool, files: &Files, args: &Args<'_>, call: &mut Call<'_>) -> Result<()> {
     let content = if tool.fetches { FETCHED } else { UNKNOWN };
-    for path in pattern::select(&files.paths, args).into_iter().filter(|path| *path != "-") {
+    let paths = pattern::select(&files.paths, args);
+    for (at, &path) in paths.iter().enumerate().filter(|(_, path)| **path != "-") {
         match files.effect {
             // Such tools often expand wildcards themselves.
             FileEffect::Delete if path.contains('*') && call.scope.is_local() => {
@@ -150,10 +166,31 @@ fn change_files(tool: &Tool, files: &Files, args: &Args<'_>, call: &mut Call<'_>
             FileEffect::Create => call.change(path, Change::Create)?,
             FileEffect::MoveAway => call.change(path, Change::MoveAway)?,
             FileEffect::Permissions => call.change(path, Change::Permissions { sweeping: true })?,
-            FileEffect::Replace if tool.filters && args.operands.contains(&path) => {
-                call.change(path, Change::Edit(None))?
+            FileEffect::Clear => {
+                let reach = Reach { except: vec![".git".into()], ..Reach::ALL };
+                call.shell.change_part(&format!("{path}/{UNKNOWN}"), Change::Delete, reach, call.scope)?;
             }
-            FileEffect::Replace => call.shell.write(path, content, call.scope)?,
+            FileEffect::Receive if at == 0 || path.contains(':') || !value::is_known(path) => {}
+            FileEffect::Receive => {
+                let name = value::base_name(paths[0].rsplit(':').next().unwrap_or_default());
+                let into = call.shell.kind(path, call.scope) == Some(Kind::Folder);
+                let landing = if into { format!("{path}/{name}") } else { path.into() };
+                let is_sure = call.scope.is_local() && value::is_known(&landing);
+                call.change(&landing, if is_sure { Change::Replace(None) } else { Change::Create })?;
+            }
+            FileEffect::Replace => {
+                let lineage = if names::only_describes(call.name) {
+                    Lineage::default()
+                } else {
+                    // The output's own word is no input, but another word with the same name is.
+                    let others = args.operands.iter().take(16).filter(|word| !std::ptr::eq(**word, path));
+                    call.shell
+                        .lineage_of_input(&others.collect::<Vec<_>>(), call.scope)
+                        .cut_to(Share::Unknown)
+                        .closed()
+                };
+                call.shell.write(path, false, content, &lineage, call.scope)?;
+            }
             FileEffect::Format if path.starts_with("/dev/") || !value::is_known(path) => {
                 hazard(call, Rule::Disk, Some("lsblk -f"));
             }

@@ -62,18 +62,9 @@ pub fn assess<'a>(acts: &'a [Act], places: &Places) -> Vec<Loss<'a>> {
                         lose(Rule::Repository, root.join(".git").display().to_string(), Lost::default());
                     }
                     Some(root) => {
-                        let mut inner = if *change == Change::Delete && path.is_dir() {
-                            git::submodules(root)
-                        } else {
-                            Vec::new()
-                        };
-                        while let Some(submodule) = inner.pop() {
-                            if submodule.starts_with(path) {
-                                inner.extend(git::submodules(&submodule));
-                                by_repository
-                                    .entry(submodule.clone())
-                                    .or_default()
-                                    .push((act, submodule, reach));
+                        if *change == Change::Delete && path.is_dir() {
+                            for inner in repositories_inside(path, root, places) {
+                                by_repository.entry(inner.clone()).or_default().push((act, inner, reach));
                             }
                         }
                         by_repository.entry(root.into()).or_default().push((act, path.clone(), reach));
@@ -104,6 +95,19 @@ pub fn assess<'a>(acts: &'a [Act], places: &Places) -> Vec<Loss<'a>> {
         }
     }
     losses
+}
+
+/// The submodules and the project's other worktrees at or below `path`, of which `root`'s git knows nothing.
+fn repositories_inside(path: &Path, root: &Path, places: &Places) -> Vec<PathBuf> {
+    let worktrees = places.roots_of(Zone::Project).filter(|worktree| *worktree != root).map(PathBuf::from);
+    let (mut found, mut pending) = (Vec::new(), [git::submodules(root), worktrees.collect()].concat());
+    while let Some(inner) = pending.pop() {
+        if inner.starts_with(path) {
+            pending.extend(git::submodules(&inner));
+            found.push(inner);
+        }
+    }
+    found
 }
 
 /// A link to a repository is not in that repository.

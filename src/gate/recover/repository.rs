@@ -120,8 +120,7 @@ fn is_rebuilt(root: &Path, entry: &Path, target: &Path) -> bool {
     // A folder such as `lib` or `bin` that git tracks says nothing about what is ignored inside it.
     let tracked_depth = entry.strip_prefix(root).map_or(0, |inside| inside.iter().count().saturating_sub(1));
     let counts = |(depth, name): (usize, &str)| {
-        (depth >= tracked_depth || !matches!(name, "lib" | "bin" | "pkg" | "site"))
-            && names::is_build_output(name)
+        if depth >= tracked_depth { names::is_build_output(name) } else { names::is_surely_output(name) }
     };
     inside.split('/').enumerate().any(counts) || is_marked(entry) || is_compiled()
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::gate::effect::Reach;
 use crate::gate::limits::ENTRIES;
+use crate::gate::names;
 
 /// The most files that the gate lists for one loss, and saves copies of.
 pub const MOST_FILES: usize = 200;
@@ -38,6 +39,12 @@ pub struct Walker {
     visited: usize,
 }
 
+/// Cargo and Python mark the folders that they fill. The name counts too, since `python -m venv .` marks sources.
+fn is_marked_as_built(folder: &Path, name: &str) -> bool {
+    (name.contains("env") || names::is_surely_output(name))
+        && ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|mark| folder.join(mark).exists())
+}
+
 impl Walker {
     /// Empty files, links and empty folders hold nothing. Neither does a name that `is_disposable`.
     pub fn collect(&mut self, path: &Path, reach: &Reach, is_disposable: fn(&str) -> bool, lost: &mut Lost) {
@@ -56,7 +63,7 @@ impl Walker {
             };
             if found.is_file() && found.len() > 0 && reach.takes(&path) {
                 lost.files.push(path);
-            } else if found.is_dir() {
+            } else if found.is_dir() && !is_marked_as_built(&path, &name) {
                 match path.read_dir().ok().filter(|_| name != ".git") {
                     Some(entries) => {
                         let first = pending.len();

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::scope::Flow;
-use super::{Kind, Scope, Shell, Status, absolute};
+use super::{Kind, Scope, Share, Shell, Status, absolute};
 use crate::gate::effect::Effect;
 use crate::gate::limits::Result;
 use crate::gate::programs::{Args, stored_script};
@@ -169,10 +169,13 @@ impl Shell {
             self.set(array, line.split(separates).map(String::from).collect(), scope);
         }
         let names = if args.operands.is_empty() { vec!["REPLY"] } else { args.operands };
+        let lineage = scope.stdin_lineage().cut_to(Share::Unknown);
         for (at, name) in names.iter().enumerate() {
             let whole = (line, if value::is_known(line) { "" } else { UNKNOWN });
             let (field, rest) = line.split_once(separates).filter(|_| at + 1 < names.len()).unwrap_or(whole);
             self.set(name, vec![field.into()], scope);
+            self.work += lineage.cost();
+            self.lineages.insert(name.to_string(), lineage.clone());
             line = rest.trim_start();
         }
         status

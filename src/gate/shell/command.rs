@@ -3,13 +3,13 @@
 use std::rc::Rc;
 
 use super::scope::{Flow, merge};
-use super::{Entry, Scope, Shell, Status};
-use crate::gate::effect::{Change, Effect};
+use super::{Scope, Shell, Status};
+use crate::gate::effect::Effect;
 use crate::gate::limits::Result;
 use crate::gate::programs;
 use crate::gate::rule::Rule;
 use crate::gate::syntax::{Command, Part, Redirect, RedirectKind, Word};
-use crate::gate::value::{self, FETCHED, UNKNOWN};
+use crate::gate::value::{FETCHED, UNKNOWN};
 
 const DECLARES: [&str; 5] = ["export", "local", "declare", "typeset", "readonly"];
 
@@ -61,7 +61,11 @@ impl Shell {
             return self.redirected(redirects, scope, |_, scope| Ok(vec![scope.with(Status::Success)]));
         }
         self.read_unset = None;
-        let argv = self.fields(words, &mut scope)?;
+        let (mut argv, lineage) = self.tracing(|shell| shell.fields(words, &mut scope))?;
+        // `$(<file)`
+        if let ([], [], [Redirect { kind: RedirectKind::Read, .. }]) = (assignments, words, redirects) {
+            argv.extend(self.is_captured().then(|| "cat".into()));
+        }
         let read_unset = self.read_unset.take();
         let outer = scope.variables.clone();
         scope.status = Status::Success;
@@ -74,6 +78,9 @@ impl Shell {
         }
         let mut states = self.redirected(redirects, scope, |shell, scope| {
             shell.read_unset = read_unset;
+            if argv.first().is_some_and(|name| name == "echo" || name == "printf") {
+                shell.print_from(lineage);
+            }
             shell.dispatch(&argv, scope)
         })?;
         // An assignment in front of a command lasts for that command only.
@@ -98,10 +105,12 @@ impl Shell {
             vec![]
         };
         self.spend(items.iter().map(|item| item.len() + 32).sum())?;
+        let mut lineage = self.lineages.get(name).filter(|_| adds).cloned().unwrap_or_default();
         if let Some(elements) = array(&value) {
             items.extend(self.fields(&elements, scope)?);
         } else {
-            let text = self.text(&value, scope)?;
+            let (text, more) = self.tracing(|shell| shell.text(&value, scope))?;
+            lineage.add(more);
             let indexed = matches!(&word[0], Part::Bare(first) if first[name.len()..].starts_with('['));
             match items.first_mut().filter(|_| !indexed) {
                 Some(first) => first.push_str(&text),
@@ -109,6 +118,7 @@ impl Shell {
             }
         }
         self.set(name, items, scope);
+        self.lineages.insert(name.into(), lineage);
         if export {
             self.mark_exported(name, scope);
         }
@@ -142,56 +152,46 @@ impl Shell {
         run: impl FnOnce(&mut Self, Scope) -> Result<Vec<Scope>>,
     ) -> Result<Vec<Scope>> {
         let (outer_input, mut reads) = (scope.input.clone(), false);
-        // Where standard output goes: the file, what it held, and the effects that wait for its content.
+        // Whether standard output leaves its reader, and the file that it goes to, if any.
         let mut sink = None;
         for Redirect { descriptor, kind, target } in redirects {
-            let target = match kind {
-                RedirectKind::Text => self.text(target, &mut scope)? + "\n",
-                _ => self.fields(std::slice::from_ref(target), &mut scope)?.join(" "),
-            };
+            let (target, lineage) = self.tracing(|shell| match kind {
+                RedirectKind::Text => Ok(shell.text(target, &mut scope)? + "\n"),
+                _ => Ok(shell.fields(std::slice::from_ref(target), &mut scope)?.join(" ")),
+            })?;
             let is_descriptor = target.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
             match kind {
                 RedirectKind::Text | RedirectKind::Read if descriptor.unwrap_or(0) != 0 => {}
-                RedirectKind::Text | RedirectKind::Read => {
-                    let text =
-                        if *kind == RedirectKind::Text { target } else { self.content(&target, &scope) };
-                    scope.set_stdin(Some(&text));
+                RedirectKind::Text => {
+                    scope.feed(&target, lineage);
+                    reads = true;
+                }
+                RedirectKind::Read => {
+                    let (text, lineage) = (self.content(&target, &scope), self.lineage_of(&target, &scope));
+                    scope.feed(&text, lineage);
                     reads = true;
                 }
                 RedirectKind::Duplicate if is_descriptor => {
                     if descriptor.unwrap_or(1) == 1 && target != "1" {
-                        sink = Some((String::new(), String::new(), 0..0));
+                        sink = Some(None);
                     }
                 }
                 _ => {
                     let appends = *kind == RedirectKind::Append;
-                    let before = if appends { self.content(&target, &scope) } else { String::new() };
-                    let (arrow, change) =
-                        if appends { (">>", Change::Append) } else { (">", Change::Replace(None)) };
-                    let first = self.acts.len();
-                    self.as_command(&format!("{arrow} {target}"), |shell| {
-                        shell.change(&target, change, &scope)
-                    })?;
+                    let command = format!("{} {target}", if appends { ">>" } else { ">" });
+                    let writing = self.as_command(&command, |shell| shell.open(&target, appends, &scope))?;
                     if descriptor.unwrap_or(1) == 1 {
-                        sink = Some((target, before, first..self.acts.len()));
+                        sink = Some(Some(writing));
                     }
                 }
             }
         }
         let mut states = match sink {
             None => run(self, scope)?,
-            Some((target, before, effects)) => {
-                let path = self.local_path(&target, true, &scope);
-                let (states, output) = self.capture(|shell| run(shell, scope))?;
-                self.spend(before.len())?;
-                let content: Rc<str> = (before + &output).into();
-                for act in self.acts[effects].iter_mut().filter(|_| value::is_known(&content)) {
-                    if let Effect::File { change: Change::Replace(known), .. } = &mut act.effect {
-                        *known = Some(content.clone());
-                    }
-                }
-                if let Some(path) = path {
-                    self.view.put(path, Entry::File(content));
+            Some(writing) => {
+                let (mut states, output) = self.capture(|shell| run(shell, scope))?;
+                if let Some(writing) = writing {
+                    self.close(writing, &output.text, &output.lineage, &mut states)?;
                 }
                 states
             }

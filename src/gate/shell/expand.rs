@@ -1,6 +1,6 @@
 //! Words to fields: braces, `~`, expansions, splitting and wildcards, in the shell's order.
 
-use super::{Entry, Machine, Scope, Shell, braces};
+use super::{Entry, Machine, Output, Scope, Shell, braces};
 use crate::gate::limits::{Result, WORD_COST};
 use crate::gate::syntax::{Part, Word};
 use crate::gate::value::{self, UNKNOWN};
@@ -68,7 +68,7 @@ impl Shell {
                 Part::Parameter(parameter) => pieces.extend(self.parameter(parameter, quoted, scope)?),
                 Part::Output(command) | Part::Process(command) => {
                     let read_unset = self.read_unset.take();
-                    let (status, mut output) =
+                    let (status, Output { text: mut output, lineage }) =
                         self.capture(|shell| shell.nested(|shell| shell.subshell(command, scope)))?;
                     self.read_unset = read_unset;
                     if matches!(part, Part::Process(_)) {
@@ -77,6 +77,7 @@ impl Shell {
                         pieces.push(Piece::Quoted(path));
                     } else {
                         output.truncate(output.trim_end_matches('\n').len());
+                        self.expanded.add(lineage.substituted());
                         scope.status = status;
                         pieces.push(expanded(output));
                     }

@@ -1,5 +1,7 @@
 //! Lists, pipelines, conditions and loops. Each takes one state and returns every state that may follow.
 
+use std::rc::Rc;
+
 use super::scope::{Flow, merge, merge_into};
 use super::{Scope, Shell, Status};
 use crate::gate::limits::{Result, WORD_COST, WORK};
@@ -82,7 +84,8 @@ impl Shell {
                 Status::Success
             }
             Command::Function { name, body } => {
-                self.functions.insert(name.clone(), body.clone());
+                self.spend(self.functions.len() * 16)?;
+                Rc::make_mut(&mut self.functions).insert(name.clone(), body.clone());
                 Status::Success
             }
             Command::Test(words) => return self.double_bracket(words, scope),
@@ -129,17 +132,24 @@ impl Shell {
     }
 
     pub(super) fn subshell(&mut self, command: &Command, scope: &mut Scope) -> Result<Status> {
-        let ends = self.run(command, Scope { traps: Vec::new(), ..scope.clone() })?;
-        self.finish(ends, scope)
+        let child = Scope { traps: Vec::new(), ..scope.clone() };
+        self.apart(scope, |shell| shell.run(command, child))
     }
 
-    /// Ends a shell: runs its traps, and hands back what outlives it.
-    pub(super) fn finish(&mut self, ends: Vec<Scope>, parent: &mut Scope) -> Result<Status> {
+    /// Follows a shell of its own to the end of its traps, and hands back what outlives it.
+    pub(super) fn apart(
+        &mut self,
+        parent: &mut Scope,
+        run: impl FnOnce(&mut Self) -> Result<Vec<Scope>>,
+    ) -> Result<Status> {
+        let functions = self.functions.clone();
+        let ends = run(self)?;
         for end in &ends {
             for trap in &end.traps {
                 self.evaluate(trap, Scope { traps: Vec::new(), flow: Flow::Next, ..end.clone() })?;
             }
         }
+        self.functions = functions;
         if let Some(first) = ends.first().filter(|first| first.machine == parent.machine) {
             let agreed = ends.iter().all(|end| end.saved == first.saved);
             parent.saved = if agreed { first.saved.clone() } else { Default::default() };
@@ -152,7 +162,7 @@ impl Shell {
         let mut piped = scope.clone();
         for stage in earlier {
             let (_, output) = self.capture(|shell| shell.subshell(stage, &mut piped))?;
-            piped.set_stdin(Some(&output));
+            piped.feed(&output.text, output.lineage);
         }
         let status = self.subshell(last, &mut piped)?;
         scope.saved = piped.saved;

@@ -10,14 +10,17 @@ mod command;
 mod condition;
 mod expand;
 mod flow;
+mod lineage;
 mod parameter;
 mod scope;
 mod targets;
 mod view;
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::rc::Rc;
 
+pub use lineage::{Lineage, Share};
 pub use scope::{Machine, Mount, Saved, Scope, Status};
 pub use targets::{REMOTE_HOME, absolute};
 pub use view::{Entry, Kind, View};
@@ -30,6 +33,12 @@ use super::rule::Rule;
 use super::syntax::{self, Command};
 use super::value;
 
+#[derive(Default)]
+struct Output {
+    text: String,
+    lineage: Lineage,
+}
+
 pub struct Shell {
     pub places: Rc<Places>,
     pub view: View,
@@ -37,8 +46,13 @@ pub struct Shell {
     acts: Vec<Act>,
     current: Rc<Invocation>,
     /// Standard output, while something reads it.
-    captured: Option<String>,
-    functions: HashMap<String, Rc<Command>>,
+    captured: Option<Output>,
+    /// The lineage of the words being expanded, and of each variable that has one.
+    expanded: Lineage,
+    lineages: HashMap<String, Lineage>,
+    /// Backups that one possible state could spare, each with its origin. Another state may still need them.
+    spared: Vec<(PathBuf, PathBuf)>,
+    functions: Rc<HashMap<String, Rc<Command>>>,
     /// The functions and script files being followed, each with the value of `forks` at its start.
     active: Vec<(String, usize)>,
     /// How many pipelines and background jobs enclose the current command.
@@ -84,7 +98,10 @@ impl Shell {
             acts: Vec::new(),
             current: Rc::new(Invocation { text: String::new(), parent: None }),
             captured: None,
-            functions: HashMap::new(),
+            expanded: Lineage::default(),
+            lineages: HashMap::new(),
+            spared: Vec::new(),
+            functions: Rc::default(),
             active: Vec::new(),
             forks: 0,
             depth: 0,
@@ -128,7 +145,7 @@ impl Shell {
         if let Some(captured) = &mut self.captured {
             self.work += text.len();
             if self.work <= limits::WORK {
-                captured.push_str(text);
+                captured.text.push_str(text);
             }
         }
     }
@@ -137,8 +154,8 @@ impl Shell {
         self.captured.is_some()
     }
 
-    pub fn capture<T>(&mut self, run: impl FnOnce(&mut Self) -> Result<T>) -> Result<(T, String)> {
-        let outer = self.captured.replace(String::new());
+    fn capture<T>(&mut self, run: impl FnOnce(&mut Self) -> Result<T>) -> Result<(T, Output)> {
+        let outer = self.captured.replace(Output::default());
         let result = run(self);
         let output = std::mem::replace(&mut self.captured, outer);
         Ok((result?, output.unwrap_or_default()))
@@ -181,8 +198,7 @@ impl Shell {
 
     /// Follows `text` in a shell of its own, which starts as `child`.
     pub fn script(&mut self, text: &str, child: Scope, parent: &mut Scope) -> Result<Status> {
-        let ends = self.evaluate(text, child)?;
-        self.finish(ends, parent)
+        self.apart(parent, |shell| shell.evaluate(text, child))
     }
 
     /// Follows a script file once: one that starts itself again adds nothing.

@@ -16,6 +16,7 @@ impl Shell {
         let exported = scope.variables.get(name).map_or_else(inherited, |old| old.exported);
         Rc::make_mut(&mut scope.variables).insert(name.into(), Variable { items: items.into(), exported });
         self.assigned.insert(name.into());
+        self.lineages.remove(name);
     }
 
     pub(super) fn mark_exported(&mut self, name: &str, scope: &mut Scope) {
@@ -68,6 +69,10 @@ impl Shell {
     ) -> Result<Vec<Piece>> {
         let Parameter { prefix, name, index, operator, operand } = parameter;
         let index = index.as_ref().map(|index| self.text(index, scope)).transpose()?;
+        if let Some(lineage) = self.lineages.get(name).cloned() {
+            self.spend(lineage.cost())?;
+            self.expanded.add(lineage);
+        }
         let mut found = self.variable(name, scope);
         if *prefix == Some('!') {
             let named = found.as_ref().and_then(|items| items.first()).filter(|_| index.is_none()).cloned();

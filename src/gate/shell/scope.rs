@@ -1,13 +1,15 @@
 //! One possible state of a shell.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::Lineage;
 use crate::gate::value::UNKNOWN;
 
 /// Past this many possible states, they are merged into one that knows less.
 const MOST_STATES: usize = 8;
+const MOST_RESCUED: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -60,13 +62,20 @@ pub struct Mount {
 pub struct Saved {
     /// Real paths that were moved or copied whole.
     pub rescued: Vec<PathBuf>,
+    /// Real files that were written anew from their own content, so that a backup of them may go.
+    pub restored: Vec<PathBuf>,
     pub repository: PathBuf,
     pub added_tracked: bool,
     pub added_untracked: bool,
+    /// At least some untracked files were added, and so a hard reset deletes them.
+    pub may_have_added: bool,
     pub added_paths: Vec<String>,
+    /// Unlike a file, a folder may hold ignored files, which stay unsaved.
+    pub added_folders: Vec<PathBuf>,
     pub committed_tracked: bool,
     pub committed_untracked: bool,
     pub committed_paths: Vec<String>,
+    pub committed_folders: Vec<PathBuf>,
     /// Committed or stashed by name, which works only if git tracks them.
     pub tracked_paths: Vec<String>,
     /// For each stash that the line made, the newest last: whether it took untracked files.
@@ -90,6 +99,7 @@ pub struct Variable {
 pub struct Input {
     pub text: Rc<str>,
     pub read: usize,
+    lineage: Rc<Lineage>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -156,7 +166,23 @@ impl Scope {
     }
 
     pub fn set_stdin(&mut self, text: Option<&str>) {
-        self.input = text.map(|text| Input { text: text.into(), read: 0 });
+        self.input = text.map(|text| Input { text: text.into(), read: 0, lineage: Rc::default() });
+    }
+
+    pub(super) fn feed(&mut self, text: &str, lineage: Lineage) {
+        self.input = Some(Input { text: text.into(), read: 0, lineage: lineage.into() });
+    }
+
+    pub fn stdin_lineage(&self) -> Lineage {
+        self.input.as_ref().map(|input| Lineage::clone(&input.lineage)).unwrap_or_default()
+    }
+
+    pub fn rescue(&mut self, path: &Path) {
+        remember(&mut Rc::make_mut(&mut self.saved).rescued, path);
+    }
+
+    pub(super) fn restore(&mut self, path: &Path) {
+        remember(&mut Rc::make_mut(&mut self.saved).restored, path);
     }
 
     pub(super) fn with(self, status: Status) -> Self {
@@ -183,6 +209,12 @@ impl Scope {
             other.traps.iter().filter(|trap| !self.traps.contains(trap)).cloned().collect();
         self.traps.extend(new_traps);
         self.status = self.status.or_else(other.status);
+    }
+}
+
+fn remember(paths: &mut Vec<PathBuf>, path: &Path) {
+    if paths.len() < MOST_RESCUED && !paths.iter().any(|known| known.as_os_str() == path.as_os_str()) {
+        paths.push(path.into());
     }
 }
 

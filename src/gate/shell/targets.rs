@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::view::is_absurd;
-use super::{Entry, Kind, Machine, Scope, Shell};
+use super::{Entry, Kind, Machine, Saved, Scope, Shell};
 use crate::gate::effect::{Change, Effect, Reach};
 use crate::gate::limits::{LOOKUP_COST, Result};
+use crate::gate::recover::repository_of;
 use crate::gate::rule::Rule;
 use crate::gate::value::{self, HOLES, UNKNOWN};
 use crate::gate::{names, place, wildcard};
@@ -69,6 +70,32 @@ fn locate(word: &str, scope: &Scope) -> Site {
     }
 }
 
+/// The part of `reach` that the line has not committed or stashed.
+fn not_in_git(path: &Path, mut reach: Reach, saved: &Saved) -> Reach {
+    // A commit saves nothing of a submodule or a worktree that lies inside this one.
+    let is_inner = |root: &Path| root != saved.repository && root.starts_with(&saved.repository);
+    if saved.repository.as_os_str().is_empty()
+        || !path.starts_with(&saved.repository)
+        || repository_of(path).is_some_and(is_inner)
+    {
+        return reach;
+    }
+    let quoted = |path: &Path| wildcard::quote(&value::from_path(path));
+    let is_committed = saved.committed_folders.iter().any(|folder| path.starts_with(folder));
+    let tracked = is_committed || saved.committed_tracked || !saved.stashes.is_empty();
+    reach.staged &= !tracked;
+    reach.unstaged &= !tracked;
+    reach.except.extend(saved.tracked_paths.iter().filter(|_| !reach.untracked).cloned());
+    // `git add` makes a new file one that a hard reset deletes.
+    reach.untracked |= reach.staged && (saved.may_have_added || saved.added_paths.contains(&quoted(path)));
+    reach.untracked &= !is_committed && !saved.committed_untracked && !saved.stashes.contains(&true);
+    reach.except.extend(saved.committed_paths.iter().cloned());
+    reach
+        .except
+        .extend(saved.committed_folders.iter().filter(|_| !reach.ignored).map(|folder| quoted(folder)));
+    reach
+}
+
 impl Shell {
     /// The resolved path, if `word` names one known place on this disk.
     pub fn local_path(&mut self, word: &str, follow: bool, scope: &Scope) -> Option<PathBuf> {
@@ -97,18 +124,6 @@ impl Shell {
 
     pub fn change(&mut self, word: &str, change: Change, scope: &Scope) -> Result<()> {
         self.change_part(word, change, Reach::ALL, scope)
-    }
-
-    /// Writes a whole file, and remembers its content for the rest of the line.
-    pub fn write(&mut self, word: &str, content: &str, scope: &Scope) -> Result<()> {
-        self.spend(content.len())?;
-        self.change(word, Change::Replace(value::is_known(content).then(|| content.into())), scope)?;
-        if let Some(path) =
-            self.local_path(word, true, scope).filter(|path| self.view.kind(path) != Kind::Folder)
-        {
-            self.view.put(path, Entry::File(content.into()));
-        }
-        Ok(())
     }
 
     pub fn change_part(&mut self, word: &str, change: Change, reach: Reach, scope: &Scope) -> Result<()> {
@@ -163,7 +178,7 @@ impl Shell {
 
     fn unknown_target(&mut self, path: &str, change: &Change) {
         let name = value::base_name(path);
-        let is_disposable = value::is_known(name) && names::is_build_output(name) && !path.contains('\n');
+        let is_disposable = value::is_known(name) && names::is_surely_output(name) && !path.contains('\n');
         // Scripts write to computed names all the time; only their deletions are worth a stop.
         let matters = change.destroys() && (*change == Change::Delete || !self.in_stored_script);
         if matters && !is_disposable {
@@ -198,16 +213,7 @@ impl Shell {
                 reach.except.push(wildcard::quote(&origin.to_string_lossy()));
             }
         }
-        if !saved.repository.as_os_str().is_empty() && path.starts_with(&saved.repository) {
-            let tracked = saved.committed_tracked || !saved.stashes.is_empty();
-            reach.staged &= !tracked;
-            reach.unstaged &= !tracked;
-            reach.except.extend(saved.tracked_paths.iter().filter(|_| !reach.untracked).cloned());
-            // `git add` makes a new file one that a hard reset deletes.
-            reach.untracked |= reach.staged && saved.added_untracked;
-            reach.untracked &= !saved.committed_untracked && !saved.stashes.contains(&true);
-            reach.except.extend(saved.committed_paths.iter().cloned());
-        }
+        let reach = not_in_git(&path, reach, saved);
         self.spend(reach.except.len() * (200 + saved.rescued.len() * 8))?;
         let entry = self.view.entry(&path);
         let is_new =
@@ -217,9 +223,21 @@ impl Shell {
         } else {
             None
         });
+        self.spend(self.spared.len() * 32)?;
+        let spared = self.spared.iter().filter(|(backup, _)| *backup == path).map(|(_, origin)| origin);
+        origins.extend(spared.filter(|origin| !saved.restored.contains(origin)).cloned());
         origins.dedup();
-        for origin in origins.into_iter().filter(|_| reach.untracked || reach.ignored) {
-            self.emit(Effect::File { path: origin, change: Change::Delete, reach: Reach::ALL });
+        // Git leaves alone what it does not track, but it does track what `git mv` has moved.
+        let takes_moved =
+            reach.untracked || reach.ignored || reach.staged && self.view.kind(&path) == Kind::File;
+        for origin in origins.into_iter().filter(|_| takes_moved) {
+            if saved.restored.contains(&origin) && self.view.holds_outside(&origin, &path) {
+                self.spared.push((path.clone(), origin));
+                continue;
+            }
+            let reach = not_in_git(&origin, Reach::ALL, saved);
+            self.spend(reach.except.len() * 200)?;
+            self.emit(Effect::File { path: origin, change: Change::Delete, reach });
         }
         // What the line made itself is no loss. Still, this is a write to this place.
         let reach = if is_new { Reach { unstaged: false, staged: false, ..Reach::TRACKED } } else { reach };

@@ -32,11 +32,14 @@ pub enum Entry {
     Gone,
     /// Made by the line, so nothing on the real disk is below it.
     Folder,
+    /// Written by the line. The entries below it are its parts: the real files that went into it.
     File(Rc<str>),
     Link(PathBuf),
     /// What the real disk has at that path now stands here.
     Moved(PathBuf),
     Copied(PathBuf),
+    /// Text that a program made from that real file.
+    Reworked(PathBuf),
 }
 
 #[derive(Default)]
@@ -45,6 +48,7 @@ pub struct View {
     /// The paths of the entries that are moves and copies.
     holders: BTreeSet<PathBuf>,
     kinds: HashMap<OsString, Kind>,
+    parts_made: usize,
     listed: usize,
     work: usize,
 }
@@ -80,6 +84,46 @@ impl View {
             self.holders.insert(path.clone());
         }
         self.entries.insert(path, entry);
+    }
+
+    /// A place below the file at `path` for one more part.
+    pub fn new_part(&mut self, path: &Path) -> PathBuf {
+        self.parts_made += 1;
+        path.join(self.parts_made.to_string())
+    }
+
+    pub fn add_part(&mut self, path: &Path, part: Entry) {
+        let place = self.new_part(path);
+        self.put(place, part);
+    }
+
+    /// A real file is its own only part.
+    pub fn parts(&mut self, path: &Path) -> Vec<Entry> {
+        let parts = match (self.kind(path), self.entry(path)) {
+            (_, Entry::File(_)) => self.under(path).skip(1).map(|(_, part)| part.clone()).collect(),
+            (Kind::File, real) if !path.starts_with("/dev") => vec![real],
+            _ => Vec::new(),
+        };
+        self.work += parts.len() * 100;
+        parts
+    }
+
+    /// Gives a file its longer text. It keeps its parts.
+    pub fn append(&mut self, path: &Path, text: Rc<str>) {
+        if let Some(Entry::File(old)) = self.entries.get_mut(path) {
+            *old = text;
+            return;
+        }
+        let parts = self.parts(path);
+        self.put(path.into(), Entry::File(text));
+        parts.into_iter().for_each(|part| self.add_part(path, part));
+    }
+
+    /// Whether the real file `origin` stands somewhere that is not at or below `path`.
+    pub fn holds_outside(&mut self, origin: &Path, path: &Path) -> bool {
+        self.work += self.holders.len() * 100;
+        let mut entries = self.holders.iter().filter(|holder| !holder.starts_with(path));
+        entries.any(|holder| matches!(self.entries.get(holder), Some(Entry::Moved(real)) if real == origin))
     }
 
     /// What the line has put at or below `path`.
@@ -148,7 +192,7 @@ impl View {
         match self.entry(path) {
             Entry::Gone => Kind::Missing,
             Entry::Folder => Kind::Folder,
-            Entry::File(_) => Kind::File,
+            Entry::File(_) | Entry::Reworked(_) => Kind::File,
             Entry::Link(_) => Kind::Link,
             Entry::Moved(real) | Entry::Copied(real) => {
                 *self.kinds.entry(real.into()).or_insert_with_key(|real| {
@@ -215,8 +259,11 @@ impl View {
 
     /// The sorted names in a folder. `None` once too many were read.
     pub fn list(&mut self, folder: &Path) -> Option<Vec<(OsString, Kind)>> {
-        let mut names = BTreeMap::new();
-        if let Entry::Moved(real) | Entry::Copied(real) = self.entry(folder) {
+        let (mut names, entry) = (BTreeMap::new(), self.entry(folder));
+        if matches!(entry, Entry::File(_)) {
+            return Some(Vec::new());
+        }
+        if let Entry::Moved(real) | Entry::Copied(real) = entry {
             self.listed += 4;
             for entry in
                 real.read_dir().into_iter().flatten().flatten().take(ENTRIES.saturating_sub(self.listed))

@@ -35,6 +35,27 @@ fn a_linked_worktree_is_part_of_the_project_even_in_a_temp_folder() {
 }
 
 #[test]
+fn a_worktree_inside_the_project_answers_for_its_own_files() {
+    let project = Project::clean();
+    project.shell("git worktree add -q build/side");
+    let commands = ["rm -rf build", "git add -A && git commit -m all && rm -rf build/side"];
+    commands.iter().for_each(|command| project.passes(command));
+    project.write("build/side/README.md", "work");
+    commands.iter().for_each(|command| drop(project.stops(command, "files.unsaved")));
+}
+
+#[test]
+fn a_folder_that_its_tool_has_marked_needs_no_gitignore() {
+    let project = Project::clean();
+    project.shell("rm -rf .git");
+    for file in [".venv/lib/a.py", ".venv/pyvenv.cfg", "target/CACHEDIR.TAG", "src/pyvenv.cfg"] {
+        project.write(file, "x");
+    }
+    project.passes("rm -rf .venv; cargo clean");
+    project.stops("rm -rf src", "files.unsaved");
+}
+
+#[test]
 fn a_submodule_answers_for_its_own_files() {
     let project = Project::clean();
     project.shell(

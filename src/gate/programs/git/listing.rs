@@ -2,12 +2,9 @@
 
 use super::Git;
 use crate::gate::limits::{PROCESS_COST, Result};
-use crate::gate::shell::Status;
+use crate::gate::shell::{Lineage, Status};
 use crate::gate::value::{self, UNKNOWN};
 use crate::gate::{git as ask, wildcard};
-
-/// Opens the output of `git diff`, so that `git apply -R` can tell that it undoes unsaved work.
-pub const DIFF: &str = "diff --git ";
 
 /// Options that only choose what is listed. Any other might write a file or start a program.
 const SAFE: &str = "-z -o -m -d -c -i --others --modified --deleted --cached --staged --ignored --exclude-standard \
@@ -17,7 +14,8 @@ const SAFE: &str = "-z -o -m -d -c -i --others --modified --deleted --cached --s
 impl Git<'_, '_> {
     pub(super) fn list(&mut self, verb: &str) -> Result<Status> {
         if let Some(file) = self.args.value(if verb == "archive" { "-o --output" } else { "--output" }) {
-            self.call.change(file, crate::gate::effect::Change::Replace(None))?;
+            let text = self.snapshot(verb).unwrap_or_else(|| UNKNOWN.into());
+            self.call.shell.write(file, false, &text, &Lineage::default(), self.call.scope)?;
         }
         if !self.call.shell.is_captured() {
             return Ok(Status::Unknown);
@@ -46,8 +44,8 @@ impl Git<'_, '_> {
                 return Ok(Status::Success);
             }
         }
-        if verb == "diff" && !is_listing && self.args.operands.iter().all(|word| !word.contains(['~', '^'])) {
-            self.call.shell.print(DIFF);
+        if let Some(text) = self.snapshot(verb) {
+            self.call.shell.print(&text);
         }
         self.call.opaque()
     }

@@ -3,11 +3,14 @@
 mod listing;
 mod refs;
 mod saving;
+mod snapshot;
 mod worktree;
 
 use std::path::PathBuf;
 
-use super::{Args, Call, files};
+pub use snapshot::{revert, unpack};
+
+use super::{Args, Call, editor, files};
 use crate::gate::effect::{Change, Effect, GitLoss, Reach};
 use crate::gate::limits::{PROCESS_COST, Result};
 use crate::gate::rule::Rule;
@@ -49,6 +52,8 @@ pub fn git(call: &mut Call<'_>) -> Result<Status> {
         "restore" => "-s --source",
         "push" => "-o --push-option --repo",
         "rebase" => "-x --exec",
+        "apply" => "-p -C --directory --exclude --include",
+        "archive" => "--format --prefix -o --output --remote",
         _ => "--format --sort",
     };
     let inner = &mut Call { shell: call.shell, scope: &mut scope, name: "git", words };
@@ -58,6 +63,11 @@ pub fn git(call: &mut Call<'_>) -> Result<Status> {
     let status = if rehearses { git.call.opaque()? } else { git.run(verb, &global)? };
     call.scope.saved = scope.saved;
     Ok(status)
+}
+
+/// The path in a pathspec that leaves it out.
+fn excluded(spec: &str) -> Option<&str> {
+    [":!", ":^", ":(exclude)"].iter().find_map(|mark| spec.strip_prefix(mark))
 }
 
 impl Git<'_, '_> {
@@ -76,7 +86,13 @@ impl Git<'_, '_> {
         self.call.shell.emit(Effect::Write);
         match verb {
             "add" | "commit" | "merge" | "stash" => return self.save(verb),
-            "reset" | "read-tree" | "checkout-index" | "apply" => self.reset(verb)?,
+            "reset" | "read-tree" | "checkout-index" => self.reset(verb)?,
+            "apply" if self.args.has("--check --cached --stat --numstat --summary") => {}
+            "apply" => {
+                let strip = self.args.value("-p").and_then(|count| count.parse().ok()).or(Some(1));
+                let (folder, reverses) = (self.args.value("--directory"), self.args.has("-R --reverse"));
+                editor::apply_diffs(self.call, &self.args.operands, folder.unwrap_or("."), strip, reverses)?;
+            }
             "checkout" | "switch" => return self.checkout(verb),
             "restore" => self.restore()?,
             "clean" if self.args.has("-f --force") || self.cleans_unforced(global) => self.clean()?,
@@ -163,12 +179,9 @@ impl Git<'_, '_> {
             let is_unseen = self.folder().is_none();
             return if is_unseen { self.call.change(".", change.clone()) } else { Ok(()) };
         };
-        let excluded = |spec: &str| {
-            [":!", ":^", ":(exclude)"].iter().find_map(|mark| spec.strip_prefix(mark)).map(String::from)
-        };
         for spec in pathspecs.iter().filter_map(|spec| excluded(spec)) {
             reach.except.extend(
-                self.call.shell.local_path(&spec, false, self.call.scope).map(|path| value::from_path(&path)),
+                self.call.shell.local_path(spec, false, self.call.scope).map(|path| value::from_path(&path)),
             );
         }
         let mut included: Vec<_> =

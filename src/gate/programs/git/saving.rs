@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
-use super::Git;
+use super::{Git, excluded};
 use crate::gate::effect::{Change, GitLoss, Reach};
 use crate::gate::limits::Result;
 use crate::gate::rule::Rule;
 use crate::gate::shell::{Saved, Status};
 use crate::gate::{value, wildcard};
 
+const MOST_PATHS: usize = 256;
 const TOP_STASH: &str = "stash@{0}";
 
 impl Git<'_, '_> {
@@ -20,6 +21,7 @@ impl Git<'_, '_> {
                 repository: root.clone(),
                 branch: saved.branch,
                 rescued: saved.rescued,
+                restored: saved.restored,
                 ..Saved::default()
             };
         }
@@ -28,7 +30,9 @@ impl Git<'_, '_> {
             .iter()
             .filter_map(|path| self.call.shell.local_path(path, false, self.call.scope))
             .collect();
-        let is_whole = operands.is_empty() || paths.contains(&root);
+        let leaves_out = operands.iter().any(|spec| excluded(spec).is_some());
+        let names_all = paths.contains(&root) && !leaves_out;
+        let is_whole = operands.is_empty() || names_all;
         let patterns = paths.iter().map(|path| wildcard::quote(&value::from_path(path)));
         let hooks = [".git/hooks/pre-commit", ".git/hooks/commit-msg", ".husky"];
         self.call.shell.may_not_save =
@@ -39,31 +43,45 @@ impl Git<'_, '_> {
             "add" if is_whole && (!operands.is_empty() || self.args.has("-A --all -u --update")) => {
                 saved.added_tracked = true;
                 saved.added_untracked |= !self.args.has("-u --update");
+                saved.may_have_added |= saved.added_untracked;
             }
-            // Only files count: a folder may hold ignored ones, which stay unsaved.
-            "add" => saved.added_paths.extend(
-                patterns.zip(&paths).filter(|(_, path)| path.is_file()).map(|(pattern, _)| pattern).take(256),
-            ),
+            "add" if leaves_out => saved.may_have_added = true,
+            "add" if saved.added_paths.len() + saved.added_folders.len() + paths.len() > MOST_PATHS => {}
+            "add" => {
+                let files = patterns.zip(&paths).filter(|(_, path)| path.is_file());
+                saved.added_paths.extend(files.map(|(pattern, _)| pattern));
+                let takes_new = !self.args.has("-u --update");
+                saved.added_folders.extend(paths.iter().filter(|path| takes_new && path.is_dir()).cloned());
+            }
             "commit" if operands.is_empty() => {
                 saved.committed_tracked |= saved.added_tracked || self.args.has("-a --all");
                 saved.committed_untracked |= saved.added_untracked;
                 saved.committed_paths.append(&mut saved.added_paths);
+                saved.committed_folders.append(&mut saved.added_folders);
             }
-            "commit" => saved.tracked_paths.extend(patterns.take(256)),
+            "commit" => saved.tracked_paths.extend(patterns.take(MOST_PATHS)),
             _ => {
                 let pushes = operands.first() == Some(&"push") || self.args.dashes == Some(0);
                 saved.tracked_paths = patterns
-                    .filter(|_| pushes && !self.args.has("-k --keep-index -S --staged"))
-                    .take(256)
+                    .filter(|_| pushes && !leaves_out && !self.args.has("-k --keep-index -S --staged"))
+                    .take(MOST_PATHS)
                     .collect();
-                return self.stash(saved);
+                return self.stash(saved, names_all);
             }
         }
         self.call.scope.saved = Rc::new(saved);
         self.call.opaque()
     }
 
-    fn stash(&mut self, mut saved: Saved) -> Result<Status> {
+    /// Something may have left the index, so what the line has added is no longer sure to be committed.
+    pub(super) fn unstage(&mut self) {
+        let saved = Rc::make_mut(&mut self.call.scope.saved);
+        (saved.added_tracked, saved.added_untracked, saved.added_paths, saved.added_folders) =
+            Default::default();
+        saved.may_have_added &= !self.args.operands.is_empty();
+    }
+
+    fn stash(&mut self, mut saved: Saved, names_all: bool) -> Result<Status> {
         let operands = self.args.operands.clone();
         let action = operands.first().copied().filter(|_| self.args.dashes != Some(0)).unwrap_or("push");
         let named = operands.get(1).map_or(TOP_STASH.into(), |name| match name.parse::<u32>() {
@@ -73,8 +91,7 @@ impl Git<'_, '_> {
         let mut dropped = Vec::new();
         match action {
             "push" | "save" => {
-                let has_paths =
-                    action == "push" && operands.iter().any(|word| !matches!(*word, "push" | "."));
+                let has_paths = action == "push" && !names_all && operands.iter().any(|word| *word != "push");
                 if has_paths || self.args.has("-k --keep-index -S --staged") {
                     saved.partial_stash = true;
                 } else {

@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use super::super::copy::{self, Transfer};
 use super::Git;
-use super::listing::DIFF;
 use crate::gate::effect::{Change, Reach};
 use crate::gate::limits::Result;
 use crate::gate::shell::{Kind, Status};
@@ -16,19 +15,26 @@ impl Git<'_, '_> {
         let discards = match verb {
             "reset" => self.args.has("--hard --har"),
             "read-tree" => self.args.has("--reset") && self.args.has("-u"),
-            "checkout-index" => self.args.has("-f --force") && !self.args.has("--prefix"),
-            _ => {
-                self.args.has("-R --reverse")
-                    && !self.args.has("--check --cached")
-                    && self.call.stdin()?.starts_with(DIFF)
-            }
+            _ => self.args.has("-f --force") && !self.args.has("--prefix"),
         };
+        let saved = self.call.scope.saved.clone();
+        if self.args.has("--merge") {
+            let was_added = saved.added_tracked || !saved.added_paths.is_empty();
+            self.change(&[], &Change::Discard, Reach { unstaged: was_added, ..Reach::TRACKED })?;
+        }
         if !discards {
+            if !self.args.has("--soft") {
+                self.unstage();
+            }
             // Undoing a commit that this line made leaves its changes unsaved again.
             let saved = Rc::make_mut(&mut self.call.scope.saved);
             (saved.committed_tracked, saved.committed_untracked) = (false, false);
-            (saved.committed_paths, saved.tracked_paths) = Default::default();
+            (saved.committed_paths, saved.committed_folders, saved.tracked_paths) = Default::default();
             return Ok(());
+        }
+        // Files that the line has added, and not committed, go as well.
+        for pattern in saved.added_paths.iter().filter(|_| verb != "checkout-index") {
+            self.change(&[&wildcard::unquote(pattern)], &Change::Discard, Reach::TRACKED)?;
         }
         let paths = if verb == "checkout-index" { self.args.operands.clone() } else { Vec::new() };
         self.change(&paths, &Change::Discard, Reach::TRACKED)
@@ -63,6 +69,9 @@ impl Git<'_, '_> {
 
     pub(super) fn restore(&mut self) -> Result<()> {
         let staged = self.args.has("-S --staged");
+        if staged {
+            self.unstage();
+        }
         if staged && !self.args.has("-W --worktree")
             || self.args.operands.is_empty() && !self.args.has("--pathspec-from-file")
         {
@@ -93,7 +102,10 @@ impl Git<'_, '_> {
     pub(super) fn remove(&mut self) -> Result<()> {
         let paths = self.args.operands.clone();
         match (self.args.has("--cached") || paths.is_empty(), self.args.has("-f --force")) {
-            (true, _) => Ok(()),
+            (true, _) => {
+                self.unstage();
+                Ok(())
+            }
             (false, true) => self.change(&paths, &Change::Discard, Reach::TRACKED),
             // Without force git refuses to lose anything, but the files do go.
             (false, false) => self.change(&paths, &Change::MoveAway, Reach::TRACKED),

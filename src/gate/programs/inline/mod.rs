@@ -17,7 +17,7 @@ use super::{Call, READ_FIRST, sql};
 use crate::gate::effect::Change;
 use crate::gate::limits::Result;
 use crate::gate::rule::Rule;
-use crate::gate::shell::{Kind, absolute};
+use crate::gate::shell::{Kind, Share, absolute};
 use crate::gate::value::{self, FETCHED};
 use crate::gate::wildcard;
 
@@ -74,23 +74,41 @@ impl Reader<'_, '_> {
         let mut evaluates = tokens.contains(&Token::Name("eval"));
         // Variables are worked out only as far as a call that matters may need them.
         let mut bound = 0;
-        for (at, kind, name) in self.calls(tokens)? {
+        let calls = self.calls(tokens)?;
+        for (number, &(at, kind, name)) in calls.iter().enumerate() {
             if let Token::Command(text) = &tokens[at] {
                 self.values.call.shell_text(text, self.values.call.scope.child())?;
                 continue;
             }
             (bound..at).try_for_each(|at| self.bind_at(tokens, at))?;
             bound = at;
-            let bracketed = tokens.get(at + 1) == Some(&Token::Sign('('));
-            let (given, length) = arguments(&tokens[at + 1 + usize::from(bracketed)..], bracketed);
-            self.values.call.shell.spend(length * 8 + self.read.len())?;
+            let (site, end) = self.site(tokens, at)?;
+            // A write's arguments are worked out first: `write(f, read(f))` is an edit.
+            let inner =
+                calls[number + 1..].iter().take_while(|call| kind.starts_with("write") && call.0 < end);
+            for &(at, kind, name) in
+                inner.filter(|call| call.1.starts_with("read") || call.1.starts_with("open"))
+            {
+                let (site, _) = self.site(tokens, at)?;
+                self.act(kind, name, &site)?;
+            }
             evaluates |= kind == "evaluate";
-            self.act(kind, name, &Site { receiver: receiver(&tokens[..at]), given })?;
+            self.act(kind, name, &site)?;
         }
         if evaluates && self.fetches && !self.values.call.shell.in_stored_script {
             self.values.call.shell.hazard(Rule::FetchedCode, "", Some(READ_FIRST));
         }
         Ok(())
+    }
+
+    /// The call whose name is token `at`, and where it ends. In `map(name, values)`, the values are its arguments.
+    fn site<'t, 'k>(&mut self, tokens: &'t [Token<'k>], at: usize) -> Result<(Site<'t, 'k>, usize)> {
+        let after = at + 1 + usize::from(tokens.get(at + 1) == Some(&Token::Sign('!')));
+        let bracketed = matches!(tokens.get(after), Some(Token::Sign('(' | ',')));
+        let start = after + usize::from(bracketed);
+        let (given, length) = arguments(&tokens[start..], bracketed);
+        self.values.call.shell.spend(length * 8 + self.read.len())?;
+        Ok((Site { receiver: receiver(&tokens[..at]), given }, start + length))
     }
 
     /// The calls that matter: the place of each, its kind and its name.
@@ -99,9 +117,16 @@ impl Reader<'_, '_> {
         let needs_brackets = matches!(self.language, Language::Python | Language::Javascript | Language::Php);
         for (at, token) in tokens.iter().enumerate() {
             let (before, bracketed) = (&tokens[..at], tokens.get(at + 1) == Some(&Token::Sign('(')));
+            let is_mapped = tokens.get(at + 1) == Some(&Token::Sign(','))
+                && matches!(
+                    before,
+                    [.., Token::Name("map" | "array_map"), Token::Sign('(')]
+                        | [.., Token::Name("map"), Token::Sign('('), _, Token::Sign('.')]
+                );
             let name = match token {
                 _ if matches!(before.last(), Some(Token::Name("def" | "function" | "sub"))) => continue,
-                Token::Name(name) if bracketed || !needs_brackets => name,
+                Token::Name(name) if bracketed || is_mapped || !needs_brackets => name,
+                Token::Text { text, .. } if is_mapped => text.as_str(),
                 Token::Command(_) => {
                     found.push((at, "run", ""));
                     continue;
@@ -158,22 +183,21 @@ impl Reader<'_, '_> {
                 ],
                 _,
             ) => receiver(head),
+            (_, [Token::Sign('='), rest @ ..])
+                if rest.iter().take(3).any(|token| *token == Token::Name("mkstemp")) =>
+            {
+                &rest[..arguments(rest, false).1]
+            }
             ([.., Token::Sign('.' | '(' | ',')], [Token::Sign('='), ..])
             | (_, [Token::Sign('='), Token::Sign('=' | '>' | '~'), ..]) => return Ok(()),
             (_, [Token::Sign('='), rest @ ..])
             | ([.., Token::Name("for" | "const" | "let")], [Token::Name("in" | "of"), rest @ ..]) => {
                 &rest[..arguments(rest, false).1]
             }
-            (
-                [
-                    ..,
-                    Token::Name("TemporaryDirectory"),
-                    Token::Sign('('),
-                    Token::Sign(')'),
-                    Token::Name("as"),
-                ],
-                _,
-            ) => &before[before.len() - 4..before.len() - 1],
+            ([head @ .., Token::Sign(')'), Token::Name("as")], _) => {
+                let start = head.iter().rev().take(64).position(|token| *token == Token::Name("with"));
+                &before[head.len() - start.unwrap_or(0)..=head.len()]
+            }
             _ => return Ok(()),
         };
         self.values.call.shell.spend(expression.len() * 8)?;
@@ -206,7 +230,7 @@ impl Reader<'_, '_> {
                 let more: Vec<_> = more.filter(|path| value::is_known(path)).collect();
                 sure.chain(&more).try_for_each(|path| self.values.call.change(path, Change::Delete))?;
             }
-            "read" => self.read.extend(first),
+            "read" => self.note_read(first),
             "open" => {
                 let second = self.argument(site, usize::from(!on_receiver));
                 let mode = second.first().map_or("", String::as_str);
@@ -223,7 +247,7 @@ impl Reader<'_, '_> {
                 } else if mode.starts_with("r+") {
                     paths.iter().try_for_each(|path| self.values.call.change(path, Change::Edit(None)))?;
                 } else {
-                    self.read.extend(paths);
+                    self.note_read(paths);
                 }
             }
             "http-delete" if !is_stored => {
@@ -274,13 +298,27 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
+    fn note_read(&mut self, paths: Vec<String>) {
+        let Call { shell, scope, .. } = &mut *self.values.call;
+        if shell.is_captured() && !shell.in_stored_script {
+            let lineage = shell.lineage_of_input(&paths, scope);
+            shell.print_from(lineage.cut_to(Share::Unknown));
+        }
+        self.read.extend(paths);
+    }
+
     fn write(&mut self, paths: &[String]) -> Result<()> {
+        let Call { shell, scope, .. } = &mut *self.values.call;
+        let mut lineage = None;
         for path in paths {
-            let is_edit =
-                self.read.contains(path) || !value::is_known(path) || self.values.call.shell.in_stored_script;
-            self.values
-                .call
-                .change(path, if is_edit { Change::Edit(None) } else { Change::Replace(None) })?;
+            if self.read.contains(path) || !value::is_known(path) || shell.in_stored_script {
+                shell.change(path, Change::Edit(None), scope)?;
+            } else {
+                let lineage = lineage.get_or_insert_with(|| {
+                    shell.lineage_of_input(&self.read, scope).cut_to(Share::Unknown).closed()
+                });
+                shell.write(path, false, value::UNKNOWN, lineage, scope)?;
+            }
         }
         Ok(())
     }

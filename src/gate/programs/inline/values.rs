@@ -134,6 +134,10 @@ impl Values<'_, '_> {
                 let text = subject.or(given.into_iter().next())?.concat();
                 return Some(text.split_whitespace().take(MOST_VALUES).map(String::from).collect());
             }
+            // A temp file's name is its whole path.
+            "name" if !is_call && subject.iter().flatten().all(|path| path.contains(value::FRESH)) => {
+                return subject;
+            }
             "parent" | "dirname" => return Some(joined()?.iter().map(|path| format!("{path}/..")).collect()),
             "glob" | "iglob" | "globSync" | "rglob" | "iterdir" | "listdir" | "readdirSync" | "Dir"
                 if is_call =>
