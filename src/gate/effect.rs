@@ -1,6 +1,7 @@
 //! What a call would do, with every spelling gone. The interpreter writes this list; the recoverability
 //! check and the policy read it.
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -14,9 +15,11 @@ pub struct Act {
 }
 
 /// One parsed command, and the one that started it.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Invocation {
     pub text: String,
+    /// Something feeds it, so its text does not say all that it does.
+    pub has_input: Cell<bool>,
     pub parent: Option<Rc<Invocation>>,
 }
 

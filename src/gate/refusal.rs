@@ -42,7 +42,7 @@ impl Finding {
     /// What a person would add to their policy to let this through for good, if anything can.
     pub fn policy_lines(&self, gate: &Gate) -> Option<String> {
         let quoted = |text: &str| serde_json::Value::from(text).to_string();
-        (self.rule.class() != Class::Fixed && self.command.len() <= 400).then(|| {
+        (self.rule.class() != Class::Fixed && self.is_exact && self.command.len() <= 400).then(|| {
             let (project, pattern) =
                 (quoted(&gate.project.to_string_lossy()), quoted(&wildcard::quote(&self.command)));
             format!("[project.{}]\nallow = [{}]", escape(&project), escape(&pattern))

@@ -29,6 +29,14 @@ pub fn display(text: &str) -> String {
     if is_known(text) { text.into() } else { text.replace(HOLES, "…") }
 }
 
+/// For a person or a policy, to whom a made-up number is as unknown as a hole.
+pub fn spell(text: &str) -> String {
+    let text = display(text);
+    let mut pieces = text.split(FRESH);
+    let first = pieces.next().unwrap_or_default().to_string();
+    pieces.fold(first, |spelled, rest| spelled + "…" + rest.trim_start_matches(|c: char| c.is_ascii_digit()))
+}
+
 pub fn base_name(path: &str) -> &str {
     path.trim_end_matches('/').rsplit('/').next().unwrap_or(path)
 }

@@ -45,6 +45,8 @@ pub struct Finding {
     pub rule: Rule,
     /// The part of the call that breaks the rule. Empty when it is the call as a whole.
     pub command: String,
+    /// Whether that text says all that it does. If not, allowing it would allow much else.
+    pub is_exact: bool,
     /// What would be lost, or what went wrong.
     pub detail: String,
     /// A command that passes the gate, and leads towards the same goal.
@@ -63,6 +65,7 @@ impl Verdict {
         let finding = Finding {
             rule,
             command: String::new(),
+            is_exact: false,
             detail: detail.to_string(),
             instead: None,
             lost: Lost::default(),
@@ -141,9 +144,17 @@ impl Gate {
             Err(halt) => return Verdict::failure(halt.rule(), halt),
         };
         let guard = Guard::new(places);
-        let finding = |act: &Act, rule, detail, lost: Lost| {
+        let finding = |act: &Act, rule, detail: String, lost: Lost| {
             let command = act.by.text[..act.by.text.floor_char_boundary(4096)].into();
-            Finding { rule, command, detail, instead: safe_route(act, rule, &lost, cwd), lost }
+            let is_exact = !act.by.has_input.get() && !act.by.text.contains('…');
+            Finding {
+                rule,
+                command,
+                is_exact,
+                detail: value::spell(&detail),
+                instead: safe_route(act, rule, &lost, cwd),
+                lost,
+            }
         };
         let breaches = acts.iter().filter_map(|act| {
             let (rule, detail) = self.breach(act, places, &guard)?;

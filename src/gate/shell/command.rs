@@ -227,6 +227,7 @@ impl Shell {
         self.depends_on(name);
         self.as_command(&argv.join(" "), |shell| {
             shell.emit(Effect::Run);
+            shell.current.has_input.set(scope.stdin().is_some());
             if name.starts_with(FETCHED) {
                 shell.hazard(Rule::FetchedCode, "", Some(programs::READ_FIRST));
             }

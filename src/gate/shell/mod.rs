@@ -96,7 +96,7 @@ impl Shell {
             view: View::default(),
             tables: Tables::default(),
             acts: Vec::new(),
-            current: Rc::new(Invocation { text: String::new(), parent: None }),
+            current: Rc::default(),
             captured: None,
             expanded: Lineage::default(),
             lineages: HashMap::new(),
@@ -170,8 +170,10 @@ impl Shell {
     pub fn as_command<T>(&mut self, text: &str, run: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.spend(limits::COMMAND_COST + text.len())?;
         let parent = Some(self.current.clone()).filter(|parent| !parent.text.is_empty());
-        let outer =
-            std::mem::replace(&mut self.current, Rc::new(Invocation { text: value::display(text), parent }));
+        let outer = std::mem::replace(
+            &mut self.current,
+            Rc::new(Invocation { text: value::spell(text), parent, ..Invocation::default() }),
+        );
         let result = run(self);
         self.current = outer;
         result

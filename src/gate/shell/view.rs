@@ -45,8 +45,8 @@ pub enum Entry {
 #[derive(Default)]
 pub struct View {
     entries: BTreeMap<PathBuf, Entry>,
-    /// The paths of the entries that are moves and copies.
-    holders: BTreeSet<PathBuf>,
+    /// The origin and the path of each entry that is a move or a copy.
+    holders: BTreeSet<(PathBuf, PathBuf)>,
     kinds: HashMap<OsString, Kind>,
     parts_made: usize,
     listed: usize,
@@ -77,11 +77,13 @@ impl View {
         }
         let hidden: Vec<_> = self.under(&path).map(|(path, _)| path.clone()).collect();
         for path in hidden {
-            self.entries.remove(&path);
+            if let Some(Entry::Moved(origin) | Entry::Copied(origin)) = self.entries.remove(&path) {
+                self.holders.remove(&(origin, path));
+            }
         }
         self.work += LOOKUP_COST;
-        if matches!(entry, Entry::Moved(_) | Entry::Copied(_)) {
-            self.holders.insert(path.clone());
+        if let Entry::Moved(origin) | Entry::Copied(origin) = &entry {
+            self.holders.insert((origin.clone(), path.clone()));
         }
         self.entries.insert(path, entry);
     }
@@ -119,11 +121,21 @@ impl View {
         parts.into_iter().for_each(|part| self.add_part(path, part));
     }
 
+    /// The holders of what the real disk has at or below `path`, those of `path` itself first.
+    fn holders_from<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = &'a (PathBuf, PathBuf)> {
+        self.holders
+            .range((path.to_owned(), PathBuf::new())..)
+            .take_while(move |(origin, _)| origin.starts_with(path))
+    }
+
+    fn is_original(&self, holder: &Path) -> bool {
+        matches!(self.entries.get(holder), Some(Entry::Moved(_)))
+    }
+
     /// Whether the real file `origin` stands somewhere that is not at or below `path`.
     pub fn holds_outside(&mut self, origin: &Path, path: &Path) -> bool {
-        self.work += self.holders.len() * 100;
-        let mut entries = self.holders.iter().filter(|holder| !holder.starts_with(path));
-        entries.any(|holder| matches!(self.entries.get(holder), Some(Entry::Moved(real)) if real == origin))
+        self.work += self.holders_from(origin).count() * 200;
+        self.holders_from(origin).any(|(_, holder)| !holder.starts_with(path) && self.is_original(holder))
     }
 
     /// What the line has put at or below `path`.
@@ -148,21 +160,26 @@ impl View {
     /// For a loss at `path`: each place to which the line moved or copied real files, with their origin.
     /// A copy of what is lost there is the original from now on.
     pub fn take_original(&mut self, path: &Path) -> Vec<(PathBuf, PathBuf)> {
-        let mut found = Vec::new();
-        self.work += self.holders.len() * 100;
-        for holder in &self.holders {
-            let Some(entry) = self.entries.get_mut(holder) else { continue };
-            let (Entry::Moved(origin) | Entry::Copied(origin)) = entry.clone() else { continue };
-            let is_original = matches!(entry, Entry::Moved(_));
-            if origin.starts_with(path)
-                || is_original && (path.starts_with(&origin) || holder.starts_with(path))
-            {
-                *entry = Entry::Moved(origin.clone());
-                // A copy that the line has changed since vouches for nothing.
-                if is_original || self.under(holder).nth(1).is_none() {
-                    found.push((holder.clone(), origin));
-                }
+        let mut concerned: BTreeSet<_> = self.holders_from(path).cloned().collect();
+        let mut looked_at = concerned.len();
+        for above in path.ancestors().skip(1).filter(|_| !self.holders.is_empty()) {
+            let whole = self.holders_from(above).take_while(|(origin, _)| origin == above);
+            concerned.extend(
+                whole.inspect(|_| looked_at += 1).filter(|(_, holder)| self.is_original(holder)).cloned(),
+            );
+        }
+        for (holder, entry) in self.under(path).inspect(|_| looked_at += 1) {
+            if let Entry::Moved(origin) = entry {
+                concerned.insert((origin.clone(), holder.clone()));
             }
+        }
+        self.work += looked_at * 200;
+        let mut found = Vec::new();
+        for (origin, holder) in concerned {
+            // A copy that the line has changed since vouches for nothing.
+            let vouches = self.is_original(&holder) || self.under(&holder).nth(1).is_none();
+            self.entries.insert(holder.clone(), Entry::Moved(origin.clone()));
+            found.extend(vouches.then_some((holder, origin)));
         }
         found
     }

@@ -18,6 +18,15 @@ fn large_input_within_the_bounds_is_judged() {
 }
 
 #[test]
+fn moving_many_files_costs_no_more_for_each() {
+    let project = Project::new();
+    (0..1000).for_each(|number| project.write(format!("build/{number}.js"), "x"));
+    project.passes("gzip build/*.js");
+    project.passes("cp build/*.js dist && rm build/*.js");
+    project.passes("for f in build/[1-4]*.js; do sed s/a/b/ $f > $f.new && mv $f.new $f; done");
+}
+
+#[test]
 fn input_past_a_bound_is_denied() {
     let project = Project::new();
     let commands = [

@@ -77,6 +77,17 @@ fn the_lines_that_a_refusal_prints_allow_just_that_command_in_that_project() {
 }
 
 #[test]
+fn no_lines_are_offered_that_would_allow_much_else() {
+    let project = Project::new();
+    for command in ["python3 - <<< 'import os; os.remove(\"notes.txt\")'", "rm -rf $(list)", "dropdb test_$$"]
+    {
+        let reason = project.ask(command).unwrap();
+        assert!(reason.contains("gate approve") && !reason.contains("allow = "), "{reason}");
+    }
+    assert!(project.ask("dropdb test_$$").unwrap().contains("`dropdb test_…`"));
+}
+
+#[test]
 fn a_mistake_names_its_line() {
     let project = Project::new();
     let mistakes = [
