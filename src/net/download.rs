@@ -1,7 +1,8 @@
 //! Downloads an archive into a nameless file, resuming as needed, while a thread hashes behind it.
 //!
 //! One connection does the work unless it proves slow. Then three more share what is left, and
-//! each takes over its range only once the server has granted it.
+//! whichever finishes helps the one with most to go. A range changes hands only once the server
+//! has granted it.
 
 use std::cell::{Cell, RefCell};
 use std::sync::mpsc::{Sender, channel};
@@ -22,12 +23,9 @@ use crate::archive::{Integrity, IntegrityCheck, VerifiedArchive};
 use crate::disk::{Dir, File};
 use crate::{Code, Result, parallel};
 
-const CONNECTIONS: u64 = 4;
 const SAMPLE_TIME: Duration = Duration::from_millis(50);
 /// In bytes per second. One connection this fast keeps up with the hash, so more would gain nothing.
 const FAST_ENOUGH: f64 = 150e6;
-/// Less than this is not worth more handshakes.
-const SMALLEST_SPLIT: u64 = 8 << 20;
 /// Bytes gathered for one write.
 const WRITE_BYTES: usize = 256 << 10;
 /// A slow transfer is written at least this often, so that progress shows.
@@ -92,15 +90,18 @@ impl Transfer<'_> {
     async fn complete(&self) -> Result<()> {
         let helpers = async {
             let ranges = self.ranges_once_slow().await;
-            try_join_all(ranges.into_iter().map(|range| self.help(range))).await
+            try_join_all(ranges.into_iter().map(|range| self.help(Some(range)))).await
         };
         let all_arrived = async {
             self.fill(0, None).await?;
-            // Helpers that were never granted a range must not be waited for.
-            while Some(self.segments.borrow().received()) != self.size() {
-                tokio::time::sleep(Duration::from_millis(1)).await;
-            }
-            Ok(())
+            // A request for a range that has arrived meanwhile must not be waited for.
+            let rest_arrived = async {
+                while Some(self.segments.borrow().received()) != self.size() {
+                    tokio::time::sleep(Duration::from_millis(1)).await;
+                }
+            };
+            let share = self.segments.borrow_mut().claim_share();
+            tokio::select! { biased; () = rest_arrived => Ok(()), Err(error) = self.help(share) => Err(error) }
         };
         tokio::select! { done = all_arrived => done, Err(error) = helpers => Err(error) }
     }
@@ -109,31 +110,33 @@ impl Transfer<'_> {
         self.segments.borrow().size()
     }
 
-    /// Never returns while one connection is enough.
+    /// Never returns while one connection is fast enough.
     async fn ranges_once_slow(&self) -> Vec<Segment> {
         loop {
             let (before, start) = (self.segments.borrow().get(0).next, Instant::now());
             let was_running = self.offers_ranges.get();
             tokio::time::sleep(if was_running { SAMPLE_TIME } else { SAMPLE_TIME / 10 }).await;
-            let Segment { next, end } = self.segments.borrow().get(0);
-            let rate = (next - before) as f64 / start.elapsed().as_secs_f64();
-            if was_running && rate < FAST_ENOUGH && self.size().is_some() && end - next >= SMALLEST_SPLIT {
-                let bound = |n: u64| next + (end - next) * n / CONNECTIONS;
-                return (1..CONNECTIONS).map(|n| Segment { next: bound(n), end: bound(n + 1) }).collect();
+            let rate = (self.segments.borrow().get(0).next - before) as f64 / start.elapsed().as_secs_f64();
+            if was_running && rate < FAST_ENOUGH {
+                return self.segments.borrow_mut().claim_first_shares();
             }
         }
     }
 
-    /// If the server does not grant the range, it stays with the connection that had it.
-    async fn help(&self, range: Segment) -> Result<()> {
-        let Some(stream) = self.open(range).await.ok().filter(|stream| stream.position == range.next) else {
-            return Ok(());
-        };
-        let index = self.segments.borrow_mut().split(range.next);
-        match index {
-            Some(index) => self.fill(index, Some(stream)).await,
-            None => Ok(()),
+    /// Fetches one share after another. One that the server does not grant stays with the connection
+    /// that had it, and this one gives up.
+    async fn help(&self, mut share: Option<Segment>) -> Result<()> {
+        while let Some(range) = share {
+            let granted = self.open(range).await.ok().filter(|stream| stream.position == range.next);
+            self.segments.borrow_mut().withdraw_claim(range.next);
+            let Some(stream) = granted else { break };
+            let index = self.segments.borrow_mut().split(range.next);
+            if let Some(index) = index {
+                self.fill(index, Some(stream)).await?;
+            }
+            share = self.segments.borrow_mut().claim_share();
         }
+        Ok(())
     }
 
     /// Fetches one segment to its end, with as many requests as that takes.
