@@ -8,6 +8,7 @@
 #[path = "../tests/support/mod.rs"]
 mod support;
 
+mod batches;
 mod controls;
 mod oracle;
 mod rig;

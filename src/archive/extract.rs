@@ -1,17 +1,16 @@
-//! Extraction, as three threads: read and hash again, inflate and check, write and hash the tree.
+//! Extraction, as three threads: read and hash again; inflate; check, write and hash the tree.
 
-use std::io::{self, BufRead, BufReader, Read};
-use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
+use std::io::Read;
+
+use flate2::bufread::GzDecoder;
 
 use super::error::Stop;
+use super::pipe::{PipeReader, PipeWriter, pipe};
 use super::verified::CHUNK_BYTES;
-use super::walk::{Member, fill, walk};
+use super::walk::{Member, fill, only_zeros, walk};
 use super::{Error, Flaw, Tree, TreeWriter, VerifiedArchive};
-use crate::disk::{Dir, File};
+use crate::disk::Dir;
 use crate::{Result, interrupt, parallel};
-
-/// Chunks in flight between two threads. This, not the archive, sets the memory in use.
-const QUEUE: usize = 16;
 
 /// An archive that passes either mark is read through once without writing, so that one which
 /// breaks a limit later is refused before it fills the disk. Real packages pass neither.
@@ -19,154 +18,78 @@ const SURVEY_NAMES: u64 = 8192;
 const SURVEY_RATIO: u64 = 20;
 const SURVEY_FLOOR_BYTES: u64 = 256 << 20;
 
-enum Piece {
-    Member(Member),
-    /// A buffer, and how much of it is content.
-    Content(Vec<u8>, usize),
-}
-
 impl VerifiedArchive {
     /// Fills the empty folder `into`. `entry_point` becomes executable whatever its mode was.
-    pub fn extract(&self, into: &Dir, entry_point: &str) -> Result<Tree> {
-        std::thread::scope(|scope| {
-            let (send_chunk, chunks) = sync_channel(QUEUE);
-            let (return_chunk, spare_chunks) = channel::<Vec<u8>>();
-            let reader = parallel::spawn(scope, move || {
-                self.read_verified(|bytes| {
-                    let mut chunk = spare_chunks.try_recv().unwrap_or_default();
-                    bytes.clone_into(&mut chunk);
-                    // Hash on after the extractor has stopped: changed bytes are the better diagnosis.
-                    let _ = send_chunk.send(chunk);
-                    Ok(())
-                })
-            })?;
-            let (send_piece, pieces) = sync_channel(QUEUE);
-            let (return_buffer, spare_buffers) = channel();
-            let writer = parallel::spawn(scope, move || write(pieces, &return_buffer, into, entry_point))?;
-
-            let input = Chunks { chunks, return_chunk, current: Vec::new(), position: 0 };
-            let inflated = self.inflate(input, send_piece, &spare_buffers);
-            let (read, written) = (parallel::join(reader), parallel::join(writer));
-            read?;
-            match written.and_then(|writer| inflated.map(|()| writer)) {
-                Ok(writer) => writer.finish(),
-                Err(Stop::Flaw(flaw)) => Err(Error::Refused { archive: self.name.clone(), flaw }.into()),
-                Err(Stop::Failure(error)) => Err(error),
-            }
-        })
-    }
-
-    fn inflate(
-        &self,
-        input: Chunks,
-        pieces: SyncSender<Piece>,
-        spare: &Receiver<Vec<u8>>,
-    ) -> Result<(), Stop> {
-        // The writer has failed when this does, and its error is the one reported.
-        let send =
-            |piece| pieces.send(piece).map_err(|_| Flaw::from(io::Error::from(io::ErrorKind::BrokenPipe)));
+    pub fn extract(self, into: &Dir, entry_point: &str) -> Result<Tree> {
+        let (mut tree, mut buffer) = (TreeWriter::new(into), vec![0; CHUNK_BYTES]);
         let (mut bytes, mut surveyed) = (0, false);
         let plausible_bytes = SURVEY_FLOOR_BYTES.max(self.size() * SURVEY_RATIO);
-        walk(input, |member, content| {
+        self.each_member(|member, content| {
             bytes += member.size;
             if !surveyed && (member.names_so_far > SURVEY_NAMES || bytes > plausible_bytes) {
                 surveyed = true;
-                self.survey()?;
+                self.each_member(|member, content| each_chunk(&member, content, &mut buffer, |_| Ok(())))?;
             }
-            let (path, mut left) = (member.path.clone(), member.size);
-            send(Piece::Member(member))?;
-            while left > 0 {
-                interrupt::check()?;
-                let mut buffer = spare.try_recv().unwrap_or_else(|_| vec![0; CHUNK_BYTES]);
-                let count = left.min(CHUNK_BYTES as u64) as usize;
-                fill(content, &mut buffer[..count], &path)?;
-                send(Piece::Content(buffer, count))?;
-                left -= count as u64;
+            if member.is_folder {
+                tree.folder(&member.path)?;
+                return Ok(());
             }
-            Ok(())
+            let mut file =
+                tree.begin(member.path.clone(), member.executable || member.path == entry_point)?;
+            each_chunk(&member, content, &mut buffer, |chunk| file.write(chunk))?;
+            if tree.end(file)? { Ok(()) } else { Err(Flaw::Duplicate { member: member.path }.into()) }
+        })?;
+        std::thread::scope(|scope| {
+            // Freeing a download's pages takes as long as the last syncs.
+            parallel::spawn(scope, move || drop(self))?;
+            tree.finish()
         })
     }
 
-    /// It can only refuse, so its reads need no integrity check of their own.
-    fn survey(&self) -> Result<(), Stop> {
-        let mut buffer = vec![0; CHUNK_BYTES];
-        walk(BufReader::with_capacity(CHUNK_BYTES, FromStart(&self.file, 0)), |_, content| {
-            while content.read(&mut buffer).map_err(Flaw::from)? > 0 {
-                interrupt::check()?;
-            }
+    /// What `visit` made of the members counts only if this returns `Ok`.
+    fn each_member(&self, visit: impl FnMut(Member, &mut dyn Read) -> Result<(), Stop>) -> Result<()> {
+        std::thread::scope(|scope| {
+            let ((to_inflater, compressed), (to_walker, plain)) = (pipe(), pipe());
+            let reader = parallel::spawn(scope, move || self.read_into(&to_inflater))?;
+            let inflater = parallel::spawn(scope, move || inflate(compressed, to_walker))?;
+            let walked = walk(plain, visit).and(parallel::join(inflater));
+            // Changed bytes are the better diagnosis of anything else that went wrong.
+            parallel::join(reader)?;
+            walked.map_err(|stop| match stop {
+                Stop::Flaw(flaw) => Error::Refused { archive: self.name.clone(), flaw }.into(),
+                Stop::Failure(error) => error,
+            })
+        })
+    }
+
+    /// It hashes on to the end after the pipe's reader has gone.
+    fn read_into(&self, pipe: &PipeWriter) -> Result<()> {
+        self.read_verified(|bytes| {
+            pipe.send(bytes);
             Ok(())
         })
     }
 }
 
-fn write<'a>(
-    pieces: Receiver<Piece>,
-    spare: &Sender<Vec<u8>>,
-    into: &'a Dir,
-    entry_point: &str,
-) -> Result<TreeWriter<'a>, Stop> {
-    let mut tree = TreeWriter::new(into);
-    'members: while let Ok(Piece::Member(member)) = pieces.recv() {
-        if member.is_folder {
-            tree.folder(&member.path)?;
-            continue;
-        }
-        let executable = member.executable || member.path == entry_point;
-        let (mut file, mut left) = (tree.begin(member.path, executable)?, member.size);
-        while left > 0 {
-            // The inflater has failed if this does, and its error is the one reported.
-            let Ok(Piece::Content(buffer, count)) = pieces.recv() else { break 'members };
-            file.write(&buffer[..count])?;
-            left -= count as u64;
-            let _ = spare.send(buffer);
-        }
-        let member = file.path().to_owned();
-        if !tree.end(file)? {
-            return Err(Flaw::Duplicate { member }.into());
-        }
-    }
-    Ok(tree)
+/// The slowest step of an install, so its thread does nothing else. The pipe's reader hears of bad data.
+fn inflate(compressed: PipeReader, plain: PipeWriter) -> Result<(), Stop> {
+    let mut decoder = GzDecoder::new(compressed);
+    if plain.pour(&mut decoder) { only_zeros(decoder.into_inner(), "gzip data", 0) } else { Ok(()) }
 }
 
-/// The reader thread's chunks, as a stream.
-struct Chunks {
-    chunks: Receiver<Vec<u8>>,
-    return_chunk: Sender<Vec<u8>>,
-    current: Vec<u8>,
-    position: usize,
-}
-
-impl BufRead for Chunks {
-    fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        if self.position == self.current.len()
-            && let Ok(next) = self.chunks.recv()
-        {
-            let _ = self.return_chunk.send(std::mem::replace(&mut self.current, next));
-            self.position = 0;
-        }
-        Ok(&self.current[self.position..])
+fn each_chunk(
+    member: &Member,
+    content: &mut dyn Read,
+    buffer: &mut [u8],
+    mut consume: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<(), Stop> {
+    let mut left = member.size;
+    while left > 0 {
+        interrupt::check()?;
+        let count = left.min(buffer.len() as u64) as usize;
+        fill(content, &mut buffer[..count], &member.path)?;
+        consume(&buffer[..count])?;
+        left -= count as u64;
     }
-
-    fn consume(&mut self, amount: usize) {
-        self.position += amount;
-    }
-}
-
-impl Read for Chunks {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.fill_buf()?.read(buffer)?;
-        self.consume(count);
-        Ok(count)
-    }
-}
-
-/// Reads a shared file with a position of its own.
-struct FromStart<'a>(&'a File, u64);
-
-impl Read for FromStart<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.0.read_at(buffer, self.1).map_err(io::Error::other)?;
-        self.1 += count as u64;
-        Ok(count)
-    }
+    Ok(())
 }

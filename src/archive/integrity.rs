@@ -6,7 +6,9 @@ use std::str::FromStr;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256, Sha512};
+use sha2::{Digest, Sha256};
+
+use super::sha512::Sha512;
 
 /// SHA-512 for packages, SHA-256 for mainframe's own releases.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,7 +33,7 @@ impl Integrity {
     }
 
     pub(super) fn hasher(&self) -> Hasher {
-        if self.is_sha512() { Hasher::Sha512(Sha512::new()) } else { Hasher::Sha256(Sha256::new()) }
+        if self.is_sha512() { Hasher::Sha512(Sha512::default()) } else { Hasher::Sha256(Sha256::new()) }
     }
 }
 
@@ -48,10 +50,18 @@ impl Hasher {
         }
     }
 
-    pub fn finish(self) -> Integrity {
+    /// For another pass over what should be the same bytes.
+    pub fn restarted(&self) -> Self {
+        match self {
+            Self::Sha256(_) => Self::Sha256(Sha256::new()),
+            Self::Sha512(hasher) => Self::Sha512(hasher.restarted()),
+        }
+    }
+
+    pub fn integrity(&self) -> Integrity {
         Integrity(match self {
-            Self::Sha256(hasher) => hasher.finalize().as_slice().into(),
-            Self::Sha512(hasher) => hasher.finalize().as_slice().into(),
+            Self::Sha256(hasher) => hasher.clone().finalize().as_slice().into(),
+            Self::Sha512(hasher) => hasher.digest().into(),
         })
     }
 }

@@ -5,7 +5,8 @@ use super::{Error, Flaw, Integrity, limits};
 use crate::disk::{Dir, File, Kind};
 use crate::{Result, interrupt};
 
-pub(super) const CHUNK_BYTES: usize = 256 << 10;
+/// Small enough to stay in a core's cache from one step to the next.
+pub(super) const CHUNK_BYTES: usize = super::sha512::LEAP_BYTES;
 
 /// Hashes a file from its start, as far as it has been written.
 pub struct IntegrityCheck {
@@ -17,10 +18,11 @@ pub struct IntegrityCheck {
 
 /// An open archive whose bytes had the expected digest.
 pub struct VerifiedArchive {
-    pub(super) file: File,
+    file: File,
     pub(super) name: String,
     size: u64,
     integrity: Integrity,
+    first_pass: Hasher,
 }
 
 impl IntegrityCheck {
@@ -67,11 +69,17 @@ impl IntegrityCheck {
             return Err(Error::Refused { archive: name.into(), flaw }.into());
         }
         self.advance(&file, size)?;
-        let actual = self.hasher.finish();
+        let actual = self.hasher.integrity();
         if actual != self.expected {
             return Err(Error::Mismatch { archive: name.into(), expected: self.expected, actual }.into());
         }
-        Ok(VerifiedArchive { file, name: name.into(), size: self.hashed, integrity: actual })
+        Ok(VerifiedArchive {
+            file,
+            name: name.into(),
+            size: self.hashed,
+            integrity: actual,
+            first_pass: self.hasher,
+        })
     }
 }
 
@@ -100,10 +108,11 @@ impl VerifiedArchive {
     /// Hands every byte to `consume` and hashes those same bytes again. What `consume` made of them
     /// counts only if this returns `Ok`.
     pub fn read_verified(&self, consume: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        let mut check = IntegrityCheck::new(&self.integrity);
+        let mut check =
+            IntegrityCheck { hasher: self.first_pass.restarted(), ..IntegrityCheck::new(&self.integrity) };
         // One byte past the end, so that growth shows too.
         check.advance_with(&self.file, self.size + 1, consume)?;
-        if check.hasher.finish() == self.integrity {
+        if check.hasher.integrity() == self.integrity {
             Ok(())
         } else {
             Err(Error::Changed { archive: self.name.clone() }.into())

@@ -1,14 +1,12 @@
-//! Reads a gzip-compressed tar to its last byte, and passes on only members that are safe.
+//! Reads a tar to its last byte, and passes on only members that are safe.
 
 use std::io::{BufRead, Read};
 
-use flate2::bufread::GzDecoder;
 use tar::{Entry, EntryType};
 
 use super::error::Stop;
 use super::names::{Names, within};
 use super::pax::{self, Extension};
-use super::verified::CHUNK_BYTES;
 use super::{Flaw, limits};
 use crate::interrupt;
 
@@ -30,7 +28,7 @@ pub fn walk(
     input: impl BufRead,
     mut visit: impl FnMut(Member, &mut dyn Read) -> Result<(), Stop>,
 ) -> Result<(), Stop> {
-    let mut archive = tar::Archive::new(GzDecoder::new(input));
+    let mut archive = tar::Archive::new(input);
     let mut names = Names::default();
     let (mut pax, mut long_name): (Option<Extension>, Option<Vec<u8>>) = (None, None);
     let mut expanded = 0;
@@ -86,10 +84,8 @@ pub fn walk(
     if pax.is_some() || long_name.is_some() {
         return Err(Flaw::Record.into());
     }
-    // Reading on to the end makes the decoder check the gzip CRC.
-    let mut decoder = archive.into_inner();
-    only_zeros(&mut decoder, "tar", expanded + BLOCK)?;
-    only_zeros(&mut decoder.into_inner(), "gzip data", 0)
+    // Reading on to the end also brings out a wrong gzip CRC.
+    only_zeros(archive.into_inner(), "tar", expanded + BLOCK)
 }
 
 fn is_record(kind: EntryType) -> bool {
@@ -124,20 +120,21 @@ pub fn fill(content: &mut dyn Read, buffer: &mut [u8], member: &str) -> Result<(
     })
 }
 
-fn only_zeros(rest: &mut impl Read, layer: &'static str, mut counted: u64) -> Result<(), Stop> {
-    let mut buffer = vec![0; CHUNK_BYTES];
+pub fn only_zeros(mut rest: impl BufRead, layer: &'static str, mut counted: u64) -> Result<(), Stop> {
     loop {
         interrupt::check()?;
-        let count = rest.read(&mut buffer).map_err(Flaw::from)?;
+        let bytes = rest.fill_buf().map_err(Flaw::from)?;
+        let count = bytes.len();
         counted += count as u64;
         if count == 0 {
             return Ok(());
         }
-        if buffer[..count].iter().fold(0, |all, byte| all | byte) != 0 {
+        if bytes.iter().fold(0, |all, byte| all | byte) != 0 {
             return Err(Flaw::Trailing { layer }.into());
         }
         if counted > limits::EXPANDED_BYTES {
             return Err(Flaw::OverLimit { what: EXPANDED, limit: limits::EXPANDED_BYTES }.into());
         }
+        rest.consume(count);
     }
 }

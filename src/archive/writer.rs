@@ -1,21 +1,19 @@
 //! Writes a read-only tree, hashing each file as it goes. When it finishes, all of it is durable.
 
+use super::syncer::Syncer;
 use super::{FOLDER_MODE, FileEntry, Tree};
-use crate::disk::{self, Dir, File};
-use crate::{Result, interrupt, parallel};
+use crate::Result;
+use crate::disk::{Dir, File};
 
 /// Writeback starts after this many bytes, so that the disk works while we still inflate.
 const WRITEBACK_BYTES: u64 = 8 << 20;
-/// Finished files wait, open, to be synced together: concurrent syncs share journal commits.
-const SYNC_BATCH: usize = 128;
-const SYNC_THREADS: usize = 16;
 
 /// Paths must be relative and free of `.` and `..`.
 pub struct TreeWriter<'a> {
     root: &'a Dir,
     /// The open folders that lead to the last path used.
     trail: Vec<(String, Dir)>,
-    unsynced: Vec<File>,
+    syncer: Syncer,
     tree: Tree,
 }
 
@@ -30,10 +28,6 @@ pub struct FileWriter {
 }
 
 impl FileWriter {
-    pub fn path(&self) -> &str {
-        &self.path
-    }
-
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
         self.hasher.update(bytes);
         self.size += bytes.len() as u64;
@@ -51,7 +45,7 @@ impl FileWriter {
 
 impl<'a> TreeWriter<'a> {
     pub fn new(root: &'a Dir) -> Self {
-        Self { root, trail: Vec::new(), unsynced: Vec::new(), tree: Tree::default() }
+        Self { root, trail: Vec::new(), syncer: Syncer::default(), tree: Tree::default() }
     }
 
     /// Opens the folder at `path`, making whatever part of it is new.
@@ -77,37 +71,23 @@ impl<'a> TreeWriter<'a> {
 
     /// `false` if the path was written before, with other content or another mode.
     pub fn end(&mut self, writer: FileWriter) -> Result<bool> {
-        let FileWriter { path, file, executable, hasher, size, written_back } = writer;
+        let FileWriter { path, file, executable, hasher, size, .. } = writer;
         let entry = FileEntry { size, executable, blake3: hasher.finalize().into() };
         let Some(file) = file else { return Ok(self.tree.files.get(&path) == Some(&entry)) };
         file.set_mode(entry.mode())?;
-        file.start_writeback(written_back, 0)?;
         self.tree.files.insert(path, entry);
-        self.unsynced.push(file);
-        if self.unsynced.len() == SYNC_BATCH {
-            sync_all(std::mem::take(&mut self.unsynced), File::sync)?;
-        }
+        self.syncer.add_file(file, size)?;
         Ok(true)
     }
 
     pub fn finish(mut self) -> Result<Tree> {
-        sync_all(std::mem::take(&mut self.unsynced), File::sync)?;
         let folders: Vec<String> = self.tree.folders.iter().cloned().chain([String::new()]).collect();
-        for batch in folders.chunks(SYNC_BATCH) {
-            let mut sealed = Vec::new();
-            for path in batch {
-                let folder = self.folder(path)?.duplicate()?;
-                folder.set_mode(FOLDER_MODE)?;
-                sealed.push(folder);
-            }
-            sync_all(sealed, Dir::sync)?;
+        for path in folders {
+            let folder = self.folder(&path)?.duplicate()?;
+            folder.set_mode(FOLDER_MODE)?;
+            self.syncer.add_folder(folder)?;
         }
+        self.syncer.finish()?;
         Ok(self.tree)
     }
-}
-
-fn sync_all<T: Send>(items: Vec<T>, sync: fn(&T) -> disk::Result<()>) -> Result<()> {
-    interrupt::check()?;
-    let threads = items.len().div_ceil(4).min(SYNC_THREADS);
-    Ok(parallel::map(items, threads, |item| sync(&item)).into_iter().collect::<disk::Result<()>>()?)
 }
