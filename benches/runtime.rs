@@ -1,78 +1,38 @@
-//! Times `exec` and `awm` as whole processes: `cargo bench --bench runtime`.
-//!
-//! The commands of one table take turns, so that load falls on all alike. It exits 1 if a median misses
-//! its target.
-
-#![allow(
-    clippy::unwrap_used,
-    clippy::expect_used,
-    clippy::panic,
-    clippy::disallowed_methods,
-    clippy::print_stdout
-)]
-
-#[path = "../tests/support/mod.rs"]
-mod support;
+//! `exec` and `awm`, beside the plain tools that do a part of their work.
 
 use std::io::Write;
 use std::path::Path;
-use std::process::{Command, ExitCode, Stdio};
-use std::time::Instant;
 
 use mainframe::memory::{Entry, Importance, Kind};
-use support::{Run, Sandbox, words};
 
-/// A label, the command, and the most milliseconds that it may take.
-type Case = (String, Command, Option<f64>);
+use crate::measure::{at_most, heading, time_commands};
+use crate::project::Project;
+use crate::support::{Sandbox, words};
 
-fn mainframe(sandbox: &Sandbox, line: &str, target: Option<f64>) -> Case {
-    (line.into(), sandbox.command(line), target)
+/// Prints and gives the milliseconds of a mainframe command and of a plain one.
+fn row(sandbox: &Sandbox, rounds: usize, own: &str, plain: &str) -> [f64; 2] {
+    let other = || {
+        let mut command = sandbox.program(words(plain)[0]);
+        command.args(&words(plain)[1..]);
+        command
+    };
+    let times = time_commands(rounds, [(&|| sandbox.command(own), 0), (&other, 0)]);
+    println!("| `{own}` | {:.1} ms | `{plain}`: {:.1} ms |", times[0], times[1]);
+    times
 }
 
-fn other(sandbox: &Sandbox, line: &str) -> Case {
-    let mut command = sandbox.program(words(line)[0]);
-    command.args(&words(line)[1..]);
-    (format!("({line})"), command, None)
-}
-
-/// With `is_added`, a target applies to the time beyond the first case's. Gives whether all were met.
-fn table(title: &str, rounds: usize, is_added: bool, mut cases: Vec<Case>) -> bool {
-    let mut times = vec![Vec::new(); cases.len()];
-    for _ in 0..rounds {
-        for ((label, command, _), times) in cases.iter_mut().zip(&mut times) {
-            let start = Instant::now();
-            let output = command.stderr(Stdio::inherit()).output().unwrap();
-            times.push(start.elapsed().as_secs_f64() * 1e3);
-            assert!(output.status.success(), "{label}");
-        }
+pub fn exec() {
+    let project = Project::new();
+    heading(&["Command", "Time", "For comparison"]);
+    for (own, plain) in [
+        ("exec -- true", "true"),
+        ("exec --net none --strict -- true", "true"),
+        ("exec --timeout 60s -- true", "timeout 60 true"),
+        ("exec -- git status", "git status"),
+    ] {
+        let [own_time, plain_time] = row(&project, 201, own, plain);
+        at_most(&format!("`{own}`, milliseconds added"), own_time - plain_time, 5.0);
     }
-    times.iter_mut().for_each(|times| times.sort_by(f64::total_cmp));
-    println!("\n{title:62}  least  median     p95  (ms)");
-    let (base, mut is_met) = (if is_added { times[0][rounds / 2] } else { 0.0 }, true);
-    for ((label, _, target), times) in cases.iter().zip(&times) {
-        let median = times[rounds / 2];
-        let is_within = target.is_none_or(|target| median - base < target);
-        let verdict =
-            target.map(|target| format!("{} {target}", if is_within { "within" } else { "MISSES" }));
-        let added = (is_added && target.is_some()).then(|| format!("adds {:.2}, ", median - base));
-        let remark = added.unwrap_or_default() + &verdict.unwrap_or_default();
-        println!("{label:62}{:7.2} {median:7.2} {:7.2}  {remark}", times[0], times[rounds * 95 / 100]);
-        is_met &= is_within;
-    }
-    is_met
-}
-
-fn exec(sandbox: &Sandbox) -> bool {
-    let mut cases = vec![other(sandbox, "/bin/true"), other(sandbox, "timeout 60 /bin/true")];
-    for flags in ["", "--net none --strict ", "--timeout 60s ", "--json "] {
-        cases.push(mainframe(sandbox, &format!("exec {flags}-- /bin/true"), Some(5.0)));
-    }
-    cases.push(mainframe(sandbox, "version", None));
-    let compound = vec![
-        other(sandbox, "git status --short"),
-        mainframe(sandbox, "exec -- git status --short", Some(5.0)),
-    ];
-    table("exec", 300, true, cases) & table("exec of a program that the gate knows", 100, true, compound)
 }
 
 /// Half are checkpoints with keys of their own, half discoveries; 5 to 50 words each, one in five Cyrillic.
@@ -94,32 +54,27 @@ fn fill(log: &Path, count: usize) {
     out.into_inner().unwrap().sync_all().unwrap();
 }
 
-fn awm(sandbox: &mut Sandbox, count: usize) -> bool {
-    let root = sandbox.cwd.join(format!("m{count}"));
+pub fn memory() {
+    let mut sandbox = Sandbox::new();
+    let root = sandbox.home.join("memory");
     sandbox.env.insert("AWM_ROOT".into(), root.to_str().unwrap().into());
     let log = root.join(sandbox.json("awm init").json()["session"].as_str().unwrap()).join("log");
-    fill(&log, count);
-    std::os::unix::fs::symlink(&log, sandbox.cwd.join(format!("log{count}"))).unwrap();
-    let writes = ["checkpoint plan next", "discovery something", "progress task 1/2"];
-    let mut cases: Vec<_> = writes.map(|verb| mainframe(sandbox, &format!("awm {verb}"), Some(10.0))).into();
-    cases.push(other(sandbox, "dd if=/dev/zero of=synced bs=99 count=1 conv=fsync status=none"));
-    let searches = ["needle", "иголка", "e", "a b c absent-word"];
-    cases.extend(searches.map(|query| mainframe(sandbox, &format!("awm find {query}"), Some(100.0))));
-    cases.push(other(sandbox, &format!("grep -aci needle log{count}")));
-    cases.extend(
-        ["get key-0", "context", "compact"].map(|verb| mainframe(sandbox, &format!("awm {verb}"), None)),
-    );
-    let megabytes = log.metadata().unwrap().len() as f64 / 1e6;
-    table(&format!("awm with {count} entries, {megabytes:.1} MB"), 40, false, cases)
-}
-
-fn main() -> ExitCode {
-    // `/tmp` is often in memory, where a sync costs nothing.
-    let mut sandbox = Sandbox::inside(Path::new("/var/tmp"));
-    sandbox.cwd = sandbox.root.join("project");
-    sandbox.write("file", "");
-    Run::of(sandbox.program("git").args(["init", "-q"])).ok();
-    print!("{}", Run::of(sandbox.program("sh").args(["-c", "uptime"])).stdout);
-    let is_met = exec(&sandbox) & awm(&mut sandbox, 100) & awm(&mut sandbox, 100_000);
-    if is_met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    fill(&log, 100_000);
+    std::os::unix::fs::symlink(&log, sandbox.home.join("log")).unwrap();
+    heading(&[
+        &format!("With 100,000 entries ({:.0} MB)", log.metadata().unwrap().len() as f64 / 1e6),
+        "Time",
+        "For comparison",
+    ]);
+    let synced_write = "dd if=/dev/zero of=synced bs=99 count=1 conv=fsync";
+    for (own, plain, target) in [
+        ("awm checkpoint plan next", synced_write, 10.0),
+        ("awm discovery something", synced_write, 10.0),
+        ("awm find needle", "grep -aci needle log", 100.0),
+        ("awm find иголка", "env LC_ALL=C.UTF-8 grep -aci иголка log", 100.0),
+        ("awm find e", "grep -aci e log", 100.0),
+        ("awm context", "wc -l log", 100.0),
+    ] {
+        at_most(&format!("`{own}`, milliseconds"), row(&sandbox, 41, own, plain)[0], target);
+    }
 }

@@ -1,6 +1,10 @@
 //! For tests that need root or the system's tools.
 
+use std::io::{Read, Write};
 use std::process::Command;
+
+use rustix::fs::{Mode, OFlags};
+use rustix::pty::{self, OpenptFlags};
 
 use super::{Run, Sandbox};
 
@@ -50,6 +54,23 @@ pub fn with_trace(sandbox: &Sandbox, calls: &str, line: &str) -> (Run, String) {
         ["strace", "-fqqy", "-s", "200", "-e", "signal=none", "-e", &calls, "-o", log.to_str().unwrap()];
     let run = Run::of(sandbox.wrapped(&strace, line).arg("--json"));
     (run, std::fs::read_to_string(log).unwrap())
+}
+
+/// Answers the command's prompt at a terminal. What the terminal showed is returned as stderr.
+pub fn at_terminal(mut command: Command, answer: &str) -> Run {
+    let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+    pty::grantpt(&master).and_then(|()| pty::unlockpt(&master)).unwrap();
+    let name = pty::ptsname(&master, Vec::new()).unwrap();
+    let terminal =
+        || rustix::fs::open(&*name, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty()).unwrap();
+    let child = command.stdin(terminal()).stderr(terminal()).spawn().unwrap();
+    // It holds the terminal open too.
+    drop(command);
+    let (mut master, mut shown) = (std::fs::File::from(master), Vec::new());
+    writeln!(master, "{answer}").unwrap();
+    // Reading ends with an error once the child has closed the terminal.
+    let _ = master.read_to_end(&mut shown);
+    Run { stderr: String::from_utf8_lossy(&shown).into(), ..Run::wait(child) }
 }
 
 /// Ends the process when dropped.

@@ -6,6 +6,7 @@ mod drift;
 mod file_systems;
 mod install;
 mod mirrors;
+mod passes;
 mod pinning;
 mod projects;
 mod quarantine;

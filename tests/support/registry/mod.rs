@@ -59,6 +59,8 @@ pub struct State {
     pub stalled: usize,
     pub unstalled: bool,
     pub ignores_ranges: bool,
+    /// Says `Accept-Ranges: none`.
+    pub refuses_ranges: bool,
     /// In bytes per second, for each connection.
     pub connection_rate: Option<f64>,
     /// In bytes per second, for all connections together.

@@ -59,7 +59,7 @@ fn answer(request: Request, stream: &mut Stream, shared: &Mutex<State>) -> io::R
         fault => fault.unwrap_or(Fault::None),
     };
     let range = request.headers.get("range").filter(|_| !state.ignores_ranges);
-    let connection_rate = state.connection_rate;
+    let (connection_rate, refuses_ranges) = (state.connection_rate, state.refuses_ranges);
     drop(state);
 
     let body = body.unwrap_or_default();
@@ -76,6 +76,7 @@ fn answer(request: Request, stream: &mut Stream, shared: &Mutex<State>) -> io::R
             }
             (_, None) => (200, Vec::new(), &body[..]),
         };
+    headers.extend(refuses_ranges.then(|| "Accept-Ranges: none".into()));
     let is_chunked = matches!(fault, Fault::Chunked);
     if is_chunked {
         headers.push("Transfer-Encoding: chunked".into());

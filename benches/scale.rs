@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::measure::{alternate, heading, sample};
+use crate::measure::{alternate, at_most, heading, usage};
 use crate::support::tarball::noise;
 use crate::support::{Release, Sandbox, Tarball};
 
@@ -34,13 +34,20 @@ pub fn scale() {
             release(files, size).write_to(folder.path());
             folder
         });
-        let medians = alternate(3, &folders, |folder| {
+        let medians = alternate(5, &folders, |folder| {
             let sandbox = Sandbox::new();
             sandbox.write(sandbox.user_lock(), std::fs::read(folder.path().join("mainframe.lock")).unwrap());
-            sample(sandbox.command("host install codex --yes --package-dir").arg(folder.path()))
+            let (used, run) =
+                usage(sandbox.command("host install codex --yes --json --package-dir").arg(folder.path()));
+            run.expect("installed");
+            used
         });
-        let cells: Vec<_> =
-            medians.iter().map(|m| format!("{:.2} s, {:.0} MB", m.seconds, m.peak_megabytes)).collect();
-        println!("| {name} | {} | {:.1}x |", cells.join(" | "), medians[1].seconds / medians[0].seconds);
+        let [[usual, _, usual_megabytes], [large, _, megabytes]] = [medians[0], medians[1]];
+        let ratio = large / usual;
+        println!(
+            "| {name} | {usual:.2} s, {usual_megabytes:.0} MB | {large:.2} s, {megabytes:.0} MB | {ratio:.1}x |"
+        );
+        at_most(&format!("{name}, ten times over, times as long"), ratio, 12.0);
+        at_most(&format!("{name}, ten times over, megabytes"), megabytes, 100.0);
     }
 }

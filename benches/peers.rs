@@ -1,10 +1,12 @@
-//! How each installer is made to install one archive, cold and with scripts off.
+//! The peers, and how each installer is made to install one archive, cold and with scripts off.
 
+use std::fmt;
 use std::path::PathBuf;
+use std::process::Command;
 
 use serde_json::json;
 
-use crate::measure::{Sample, sample};
+use crate::measure::{Usage, usage};
 use crate::support::registry::LONG_AGO;
 use crate::support::sandbox::executable;
 use crate::support::{Registry, Release, Sandbox, real, words};
@@ -15,6 +17,29 @@ pub enum Installer {
     Bun,
     Pnpm,
     Npm,
+}
+
+impl fmt::Display for Installer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// Gets whatever is not in the cache yet.
+pub fn fetch() {
+    let _ = Installer::ALL.map(Installer::program);
+    guard_script();
+}
+
+fn guard_script() -> PathBuf {
+    real::npm_install("cc-safety-net@2.4.5").join("cc-safety-net")
+}
+
+/// cc-safety-net as Claude Code's hook.
+pub fn guard(sandbox: &Sandbox) -> Command {
+    let mut node = sandbox.program("node");
+    node.arg(guard_script()).args(["hook", "--claude-code"]).env("PATH", std::env::var("PATH").unwrap());
+    node
 }
 
 /// Serves each host's payload package alone, so that every installer gets the same one archive.
@@ -34,12 +59,8 @@ pub fn registry(hosts: &[Release]) -> Registry {
 impl Installer {
     pub const ALL: [Self; 4] = [Self::Mainframe, Self::Bun, Self::Pnpm, Self::Npm];
 
-    pub fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
-    }
-
     /// The native executables, without the launchers that their packages put in front.
-    pub fn program(self) -> PathBuf {
+    fn program(self) -> PathBuf {
         match self {
             Self::Mainframe => executable("mainframe"),
             Self::Bun => {
@@ -50,7 +71,7 @@ impl Installer {
         }
     }
 
-    pub fn install(self, registry: &Registry, release: &Release) -> Sample {
+    pub fn install(self, registry: &Registry, release: &Release) -> Usage {
         let sandbox = Sandbox::using(registry);
         let (ca, spec) =
             (sandbox.root.join("ca.pem"), format!("{}@{}", release.package, release.package_version));
@@ -68,7 +89,8 @@ impl Installer {
         let mut command = sandbox.program(self.program());
         command.args(words(&arguments)).env("PATH", std::env::var("PATH").unwrap());
         let before = registry.state().body_bytes;
-        let measured = sample(&command);
+        let (measured, run) = usage(&command);
+        run.ok();
 
         assert!(registry.state().body_bytes - before >= release.archive.len(), "{self:?} did not download");
         if self == Self::Mainframe {
