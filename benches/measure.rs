@@ -1,5 +1,6 @@
 //! Timed runs, their medians, and the tables and targets that they go into.
 
+use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 use std::sync::Mutex;
 use std::time::Instant;
@@ -62,6 +63,13 @@ pub fn time_commands<const N: usize>(rounds: usize, commands: [(&dyn Fn() -> Com
         [time]
     });
     std::array::from_fn(|n| medians[n][0])
+}
+
+/// Given a bare name and a PATH of its own, `Command` forks, and that would add this process's size
+/// to the time. A sandbox's folders come first.
+pub fn on_path(name: &str) -> PathBuf {
+    let path = format!("/usr/bin:/bin:{}", std::env::var("PATH").unwrap());
+    std::env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_file()).unwrap()
 }
 
 /// The head of a Markdown table.

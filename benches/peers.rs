@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::measure::{Usage, usage};
+use crate::measure::{Usage, on_path, usage};
 use crate::support::registry::LONG_AGO;
 use crate::support::sandbox::executable;
 use crate::support::{Registry, Release, Sandbox, real, words};
@@ -37,8 +37,8 @@ fn guard_script() -> PathBuf {
 
 /// cc-safety-net as Claude Code's hook.
 pub fn guard(sandbox: &Sandbox) -> Command {
-    let mut node = sandbox.program("node");
-    node.arg(guard_script()).args(["hook", "--claude-code"]).env("PATH", std::env::var("PATH").unwrap());
+    let mut node = sandbox.program(on_path("node"));
+    node.arg(guard_script()).args(["hook", "--claude-code"]);
     node
 }
 

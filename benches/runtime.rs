@@ -5,14 +5,14 @@ use std::path::Path;
 
 use mainframe::memory::{Entry, Importance, Kind};
 
-use crate::measure::{at_most, heading, time_commands};
+use crate::measure::{at_most, heading, on_path, time_commands};
 use crate::project::Project;
 use crate::support::{Sandbox, words};
 
 /// Prints and gives the milliseconds of a mainframe command and of a plain one.
 fn row(sandbox: &Sandbox, rounds: usize, own: &str, plain: &str) -> [f64; 2] {
     let other = || {
-        let mut command = sandbox.program(words(plain)[0]);
+        let mut command = sandbox.program(on_path(words(plain)[0]));
         command.args(&words(plain)[1..]);
         command
     };
@@ -66,7 +66,7 @@ pub fn memory() {
         "Time",
         "For comparison",
     ]);
-    let synced_write = "dd if=/dev/zero of=synced bs=99 count=1 conv=fsync";
+    let synced_write = "dd if=/dev/zero of=synced bs=99 count=1 conv=fsync,notrunc oflag=append";
     for (own, plain, target) in [
         ("awm checkpoint plan next", synced_write, 10.0),
         ("awm discovery something", synced_write, 10.0),

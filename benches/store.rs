@@ -1,6 +1,6 @@
 //! Several hosts at once, and what verifying a real tree costs.
 
-use crate::measure::{alternate, at_least, at_most, heading, time_commands, usage};
+use crate::measure::{alternate, at_least, at_most, heading, on_path, time_commands, usage};
 use crate::peers;
 use crate::support::{Release, Sandbox, real};
 
@@ -41,7 +41,7 @@ pub fn verify(hosts: &[Release]) {
         sandbox.run(&install).ok();
         let payload = sandbox.payload(host);
         let sha256sum = || {
-            let mut find = sandbox.program("find");
+            let mut find = sandbox.program(on_path("find"));
             find.arg(&payload).args(["-type", "f", "-exec", "sha256sum", "{}", "+"]);
             find
         };

@@ -21,7 +21,7 @@ use crate::interrupt;
 /// From TERM to KILL.
 pub const GRACE: Duration = Duration::from_secs(2);
 pub const TIMED_OUT: u8 = 124;
-/// How often to look at what raises no signal: a request to stop, and a group whose leader has gone.
+/// The longest pause between looks at a group whose leader has gone, which raises no signal.
 const LOOK: Duration = Duration::from_millis(200);
 const PASSED_ON: [Signal; 10] = [
     Signal::HUP,
@@ -123,7 +123,7 @@ impl Group {
                 pause = (pause * 2).min(LOOK);
             }
             let look = if has_leader {
-                (stop.is_some() || self.wants_terminal).then_some(LOOK)
+                (stop.is_some() || self.wants_terminal).then_some(interrupt::POLL)
             } else {
                 Some(pause)
             };

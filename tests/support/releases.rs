@@ -236,7 +236,7 @@ impl Sandbox {
     /// Puts `release` at the origin, and gives the script's command for it, with `--json`.
     pub fn bootstrap(&self, release: &Packed) -> Command {
         release.write_to(&self.origin());
-        let mut command = self.program("sh");
+        let mut command = self.program("/bin/sh");
         command.arg(self.origin().join("get-mainframe.sh"));
         command.args(["--json", "--release-version", &release.version, "--from"]).arg(self.origin());
         command
