@@ -105,12 +105,6 @@ impl LaunchRecord {
 }
 
 impl Ledger {
-    /// Takes and keeps a record, and returns its ID.
-    pub fn begin_launch(&self, host: &str, project: &Path) -> Result<String> {
-        let record = LaunchRecord::take(host, project);
-        self.keep_launch(&record).map(|()| record.id)
-    }
-
     pub fn keep_launch(&self, record: &LaunchRecord) -> Result<()> {
         let folder = self.state.ensure_dir(RECORDS)?;
         sweep(&folder, DAY * KEPT_DAYS)?;

@@ -7,6 +7,7 @@ use std::process::{Child, Stdio};
 
 use mainframe::folders::Folders;
 use mainframe::gate::hook::Bindings;
+use mainframe::gate::ledger::LaunchRecord;
 use mainframe::gate::{Flags, Frozen, Ledger, Policy};
 use serde_json::{Value, json};
 
@@ -89,7 +90,8 @@ impl Project {
         let mut frozen = Frozen::new(policy, &self.cwd, &folders);
         frozen.home = Some(self.home.clone());
         self.write(&file, frozen.bytes().unwrap());
-        let launch = Ledger::open(&folders).unwrap().begin_launch("codex", &self.cwd).ok();
+        let record = LaunchRecord::take("codex", &self.cwd);
+        let launch = Ledger::open(&folders).unwrap().keep_launch(&record).ok().map(|()| record.id);
         self.arguments = Bindings { format: None, policy: Some(file), launch }.arguments();
     }
 
