@@ -11,6 +11,7 @@ use crate::disk;
 
 /// More paths than this are asked about as the folder that holds them all.
 const MOST_PATHSPECS: usize = 48;
+const MOST_DIFFABLE: usize = 256;
 
 fn command<S: AsRef<OsStr>>(folder: &Path, args: impl IntoIterator<Item = S>) -> Command {
     let mut git = Command::new("git");
@@ -128,6 +129,34 @@ pub fn status(root: &Path, paths: &[&Path], others: bool) -> Option<Vec<(PathBuf
         Some((root.join(OsStr::from_bytes(path)).components().collect(), state))
     };
     Some(output.split(|&byte| byte == 0).filter_map(entry).collect())
+}
+
+/// A changed or untracked file.
+pub struct Diffable {
+    pub file: PathBuf,
+    pub state: State,
+    /// A diff has its content only with `--binary`.
+    pub is_binary: bool,
+}
+
+/// Nothing, where git is set up to print diffs that do not apply.
+pub fn diffable(root: &Path) -> Vec<Diffable> {
+    let is_plain =
+        ask(root, ["config", "--get-regexp", r"^diff\.(external|.*\.(command|textconv))$"]).is_none();
+    let counts = ["diff-index", "--numstat", "-z", "HEAD", "--"];
+    let Some((counts, changes)) = is_plain.then(|| ask(root, counts).zip(status(root, &[], true))).flatten()
+    else {
+        return Vec::new();
+    };
+    let names = counts.split(|&byte| byte == 0).filter_map(|line| line.strip_prefix(b"-\t-\t"));
+    let binary: Vec<_> = names.map(|name| root.join(OsStr::from_bytes(name))).collect();
+    let has_no_text = |file: &Path| disk::read_path(file, 1 << 20).map_or(true, |bytes| bytes.contains(&0));
+    let changes = changes.into_iter().filter(|(_, state)| *state != State::Ignored).take(MOST_DIFFABLE);
+    let entry = |(file, state): (PathBuf, State)| {
+        let is_binary = if state == State::Untracked { has_no_text(&file) } else { binary.contains(&file) };
+        Diffable { file, state, is_binary }
+    };
+    changes.map(entry).collect()
 }
 
 /// Tracked files whose changes git was told not to look for.

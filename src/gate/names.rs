@@ -16,6 +16,7 @@ fn holds(list: &'static str, name: &str) -> bool {
     entries(list).any(|pattern| wildcard::matches(pattern, name))
 }
 
+pub const FILTERS: &str = list!("filters");
 pub const HOME_CACHES: &str = list!("home-caches");
 pub const HOST_NOTES: &str = list!("host-notes");
 pub const HOST_SETTINGS: &str = list!("host-settings");

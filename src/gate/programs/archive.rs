@@ -125,15 +125,15 @@ pub fn unzip(call: &mut Call<'_>) -> Result<Status> {
     call.opaque()
 }
 
-struct Packing {
+pub struct Packing {
     /// An archive that exists keeps what it has.
-    adds: bool,
-    moves: bool,
+    pub adds: bool,
+    pub moves: bool,
     /// A folder goes in with all that matters in it.
-    recurses: bool,
+    pub recurses: bool,
 }
 
-fn pack(call: &mut Call<'_>, archive: &str, members: &[String], how: &Packing) -> Result<()> {
+pub fn pack(call: &mut Call<'_>, archive: &str, members: &[String], how: &Packing) -> Result<()> {
     call.shell.write(archive, how.adds, UNKNOWN, &Lineage::default(), call.scope)?;
     let to = call.shell.local_path(archive, true, call.scope);
     for member in members {
@@ -152,7 +152,7 @@ fn pack(call: &mut Call<'_>, archive: &str, members: &[String], how: &Packing) -
         {
             let part = call.shell.view.new_part(to);
             call.shell.view.transfer(&from, &part, !how.moves);
-            call.scope.rescue(&from);
+            call.shell.rescue(&from, call.scope);
         }
     }
     Ok(())

@@ -88,7 +88,7 @@ pub fn transfer(call: &mut Call<'_>, source: &str, target: &str, how: &Transfer)
     let is_whole =
         how.moves || how.recurses && how.except.is_empty() || call.shell.view.kind(&from) == Kind::File;
     if arrives && is_whole && !is_lost {
-        call.scope.rescue(&from);
+        call.shell.rescue(&from, call.scope);
     }
     // Another possible state of the same line has made this move already.
     if from == to || was_moved && how.moves {
@@ -107,7 +107,7 @@ pub fn transfer(call: &mut Call<'_>, source: &str, target: &str, how: &Transfer)
         for (name, _) in call.shell.view.list(&from).unwrap_or_default().iter().take(64) {
             if call.shell.view.kind(&to.join(name)) != Kind::Folder {
                 call.shell.view.transfer(&from.join(name), &to.join(name), true);
-                call.scope.rescue(&from.join(name));
+                call.shell.rescue(&from.join(name), call.scope);
             }
         }
     }

@@ -101,6 +101,12 @@ pub fn apply_diffs(
     // A diff in a file stays, and can be applied again.
     if reverses && inputs.is_empty() {
         git::revert(call, &text)?;
+    } else if !reverses
+        && git::is_diff(&text)
+        && !call.words.iter().any(|word| wildcard::any("--include* --exclude*", word))
+    {
+        let diff = call.shell.lineage_of_input(inputs, call.scope);
+        call.shell.put_back(&diff, call.scope);
     }
     for (old, new) in text.lines().zip(text.lines().skip(1)) {
         let Some((old, new)) = old.strip_prefix("--- ").zip(new.strip_prefix("+++ ")) else { continue };

@@ -13,8 +13,10 @@ mod find;
 mod general;
 mod git;
 mod inline;
+mod passing;
 mod pattern;
 mod scripts;
+mod sed;
 mod sql;
 mod streams;
 mod system;
@@ -27,8 +29,8 @@ pub use table::Tables;
 
 use super::effect::Change;
 use super::limits::Result;
-use super::shell::{Scope, Share, Shell, Status};
-use super::{names, value};
+use super::shell::{Scope, Shell, Status};
+use super::value;
 
 pub const READ_FIRST: &str = "curl -fsSL URL -o /tmp/script && cat /tmp/script";
 
@@ -89,7 +91,7 @@ pub fn run(shell: &mut Shell, scope: &mut Scope, argv: &[String]) -> Result<Stat
     let Some((path, words)) = argv.split_first() else { return Ok(Status::Success) };
     let name = value::base_name(path);
     let call = &mut Call { shell, scope, name, words };
-    call.pass_input_on();
+    passing::pass_input_on(call);
     let followed = if path.contains('/') { scripts::executable(call, path)? } else { None };
     if let (None, Some(program)) = (followed, coded(name)) {
         let mut options = words.iter().take_while(|word| *word != "--");
@@ -117,32 +119,6 @@ pub fn run(shell: &mut Shell, scope: &mut Scope, argv: &[String]) -> Result<Stat
 }
 
 impl Call<'_> {
-    /// What a program prints is taken to be made from what it reads. A wrapper leaves that to its command.
-    fn pass_input_on(&mut self) {
-        if !self.shell.is_captured()
-            || names::only_describes(self.name)
-            || coded(self.name).is_none()
-                && self.shell.tables.find(self.name).is_some_and(|tool| !tool.runs.is_empty())
-        {
-            return;
-        }
-        let (lineage, args) =
-            (self.shell.lineage_of_input(self.words, self.scope), Args::parse(self.words, ""));
-        let share = match self.name {
-            "tee" => return self.shell.print_from(self.scope.stdin_lineage()),
-            "cat" => Share::Whole,
-            name if archive::is_compressor(name) && (args.operands.is_empty() || args.has("-c --stdout")) => {
-                Share::Whole
-            }
-            "sed" | "tr" | "sort" | "uniq" | "envsubst" if !args.has("-n") => Share::Most,
-            "jq" | "yq" if args.operands.first().is_some_and(|filter| filter.contains(['=', '+', '('])) => {
-                Share::Most
-            }
-            _ => Share::Unknown,
-        };
-        self.shell.print_from(lineage.cut_to(share));
-    }
-
     /// Ends a program whose output and status are unknown.
     fn opaque(&mut self) -> Result<Status> {
         if self.shell.is_captured() {
@@ -174,6 +150,7 @@ impl Call<'_> {
     /// Starts another program, whose folder and variables do not come back.
     fn start(&mut self, argv: &[String], mut scope: Scope) -> Result<Status> {
         let status = self.shell.program(argv, &mut scope)?;
+        self.scope.doubts = scope.doubts;
         if scope.machine == self.scope.machine {
             self.scope.saved = scope.saved;
         }

@@ -29,7 +29,7 @@ pub fn stored_script(shell: &mut Shell, scope: &Scope, word: &str) -> Option<Scr
         return Some(Script { text: scope.stdin()?.into(), stored: false });
     }
     if let Entry::File(text) = shell.view.entry(&path) {
-        return Some(Script { text, stored: false });
+        return Some(Script { text: text.as_str().into(), stored: false });
     }
     let zone = shell.places.zone(&path);
     let own = shell
@@ -195,6 +195,10 @@ pub fn run_text(call: &mut Call<'_>, language: Language, text: &str, subject: Op
 /// `npm run NAME`, where operand `at` is the name.
 pub fn package_script(call: &mut Call<'_>, args: &Args<'_>, at: usize) -> Result<()> {
     let Some(name) = args.operands.get(at) else { return Ok(()) };
+    if args.operands[0] == "pkg" {
+        call.shell.new_scripts.extend(args.operands[at..].iter().map(|word| word.to_string()));
+        return Ok(());
+    }
     let folder = absolute(&call.scope.cwd, args.value("--prefix -C --dir --cwd").unwrap_or("."));
     let in_other_package = args.has("-w --workspace --filter -F");
     let package = Path::new(&folder).ancestors().take(16).filter(|_| !in_other_package).find_map(|folder| {
@@ -202,7 +206,12 @@ pub fn package_script(call: &mut Call<'_>, args: &Args<'_>, at: usize) -> Result
         Some((folder.to_string_lossy(), call.shell.view.read(&path)?))
     });
     let json = package.as_ref().and_then(|(_, text)| serde_json::from_str::<serde_json::Value>(text).ok());
-    let script = |name: &str| json.as_ref()?.get("scripts")?.get(name)?.as_str();
+    let new_scripts = call.shell.new_scripts.clone();
+    call.shell.spend(new_scripts.iter().map(|word| word.len() + 64).sum())?;
+    let script = |name: &str| {
+        let new = new_scripts.iter().rev().find_map(|word| word.strip_prefix(&format!("scripts.{name}=")));
+        new.or_else(|| json.as_ref()?.get("scripts")?.get(name)?.as_str())
+    };
     let rest = &call.words[args.origins[at].0..];
     let (Some((folder, _)), Some(body)) = (&package, script(name)) else {
         // With no such script, `yarn NAME` runs an installed tool; and the name may tell what it does.

@@ -51,7 +51,10 @@ pub fn printf(call: &mut Call<'_>) -> Result<Status> {
 pub fn input(call: &mut Call<'_>, files: &[&str]) -> Result<String> {
     let mut text = String::new();
     for file in if files.is_empty() { &["-"] } else { files } {
-        let piece = if *file == "-" { call.stdin()? } else { call.shell.content(file, call.scope) };
+        let piece = match *file {
+            "-" => call.stdin()?,
+            _ => call.shell.stream(file, call.scope),
+        };
         call.shell.spend(piece.len())?;
         text.push_str(&piece);
     }
@@ -85,9 +88,7 @@ pub fn mktemp(call: &mut Call<'_>) -> Result<Status> {
         .to_string();
     let path = absolute(&folder, &format!("{}{}", template.unwrap_or("tmp."), call.shell.fresh_name()));
     if let Some(place) = call.shell.local_path(&path, true, call.scope) {
-        call.shell
-            .view
-            .put(place, if args.has("-d --directory") { Entry::Folder } else { Entry::File("".into()) });
+        call.shell.view.put(place, if args.has("-d --directory") { Entry::Folder } else { Entry::file("") });
     }
     call.print_lines([path], "\n");
     Ok(Status::Success)

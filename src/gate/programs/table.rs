@@ -25,6 +25,8 @@ pub struct Tool {
     pub writes: Vec<String>,
     pub fetches: bool,
     pub filters: bool,
+    pub creates: bool,
+    pub undoes: Option<String>,
     pub prints_cache: Vec<String>,
     pub prints_scratch: Vec<String>,
     pub runs: Vec<Runs>,
@@ -93,6 +95,8 @@ pub struct Files {
     pub when: String,
     pub effect: FileEffect,
     pub paths: String,
+    /// What a created file stands for.
+    pub text: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -108,6 +112,8 @@ pub enum FileEffect {
     Create,
     MoveAway,
     Permissions,
+    /// The first path is an archive, into which the others move.
+    Pack,
     /// The path is a URL, and a file of its last name appears.
     Download,
     /// A device is lost. An ordinary file is replaced.

@@ -1,7 +1,9 @@
 //! Applies a tool's table to one call.
 
+use std::rc::Rc;
+
 use super::table::{Code, FileEffect, Files, Language, On, Runs, Tool};
-use super::{Args, Call, container, general, pattern, scripts};
+use super::{Args, Call, archive, container, general, passing, pattern, scripts, sed};
 use crate::gate::effect::{Change, Effect, Reach};
 use crate::gate::limits::Result;
 use crate::gate::names;
@@ -11,6 +13,7 @@ use crate::gate::value::{self, FETCHED, UNKNOWN};
 
 /// A subcommand and its own operands never take more words than this.
 const MOST_LEADING: usize = 6;
+const MOST_CREATED: usize = 16;
 
 pub fn apply(tool: &Tool, call: &mut Call<'_>) -> Result<Status> {
     let patterns = tool.stop.values().map(Vec::len).sum::<usize>() + tool.runs.len() * MOST_LEADING;
@@ -29,9 +32,23 @@ pub fn apply(tool: &Tool, call: &mut Call<'_>) -> Result<Status> {
     if applies {
         let stop = tool.stop.iter().find(|(_, patterns)| pattern::any(patterns, &args));
         match stop {
+            Some(_)
+                if tool
+                    .undoes
+                    .as_ref()
+                    .is_some_and(|maker| call.scope.saved.created.contains(&creation(maker, &args))) =>
+            {
+                call.shell.emit(Effect::Write);
+            }
             Some((rule, _)) => hazard(call, *rule, tool.instead.as_deref()),
             None if tool.general.is_some() => general::judge(call, &args, Some(tool)),
             None => {}
+        }
+        if tool.creates && call.scope.saved.created.len() < MOST_CREATED {
+            let made = creation(call.name, &args);
+            // It fails if the name is taken, and then what has that name is someone else's.
+            call.shell.may_not_save = !made.contains(value::FRESH);
+            Rc::make_mut(&mut call.scope.saved).created.extend(value::is_known(&made).then_some(made));
         }
         if pattern::any(&tool.writes, &args) {
             call.shell.emit(Effect::Write);
@@ -64,11 +81,20 @@ pub fn apply(tool: &Tool, call: &mut Call<'_>) -> Result<Status> {
         call.shell.print(&text);
         return Ok(Status::Unknown);
     }
+    if call.name == "sed" && call.shell.is_captured() && sed::substitute(call)? {
+        return Ok(Status::Unknown);
+    }
     if tool.fetches {
         call.print_lines([FETCHED], "\n");
         return Ok(Status::Unknown);
     }
     call.opaque()
+}
+
+/// Names what `maker` creates with these arguments, and on which server.
+fn creation(maker: &str, args: &Args<'_>) -> String {
+    let places = args.values("-h --host -p --port").chain(args.operands.last().copied());
+    places.fold(maker.into(), |text, word| text + " " + word)
 }
 
 fn hazard(call: &mut Call<'_>, rule: Rule, instead: Option<&str>) {
@@ -144,7 +170,8 @@ fn run_code(code: &Code, args: &Args<'_>, call: &mut Call<'_>) -> Result<()> {
         // Several `-c` share one session, and so one transaction.
         texts = vec![texts.join(";\n")];
     }
-    for text in texts.iter().filter(|text| !text.is_empty()) {
+    let is_binary = |text: &str| code.language == Language::Arguments && text.contains('\0');
+    for text in texts.iter().filter(|text| !text.is_empty() && !is_binary(text)) {
         scripts::run_text(call, code.language, text, args.operands.first().copied())?;
     }
     Ok(())
@@ -163,7 +190,23 @@ fn change_files(tool: &Tool, files: &Files, args: &Args<'_>, call: &mut Call<'_>
             }
             FileEffect::Delete => call.change(path, Change::Delete)?,
             FileEffect::Edit => call.change(path, Change::Edit(None))?,
-            FileEffect::Create => call.change(path, Change::Create)?,
+            FileEffect::Create => {
+                call.change(path, Change::Create)?;
+                if let Some(text) = &files.text
+                    && let Some(place) = call.shell.local_path(path, true, call.scope)
+                {
+                    call.shell.view.put(place, Entry::file(text));
+                }
+            }
+            FileEffect::Pack => {
+                let members: Vec<_> = paths[at + 1..].iter().map(|path| path.to_string()).collect();
+                return archive::pack(
+                    call,
+                    path,
+                    &members,
+                    &archive::Packing { adds: true, moves: true, recurses: true },
+                );
+            }
             FileEffect::MoveAway => call.change(path, Change::MoveAway)?,
             FileEffect::Permissions => call.change(path, Change::Permissions { sweeping: true })?,
             FileEffect::Clear => {
@@ -183,13 +226,18 @@ fn change_files(tool: &Tool, files: &Files, args: &Args<'_>, call: &mut Call<'_>
                     Lineage::default()
                 } else {
                     // The output's own word is no input, but another word with the same name is.
-                    let others = args.operands.iter().take(16).filter(|word| !std::ptr::eq(**word, path));
+                    let inputs = args.operands.iter().copied().chain(args.values("-i"));
+                    let others = inputs.take(16).filter(|word| !std::ptr::eq(*word, path));
                     call.shell
                         .lineage_of_input(&others.collect::<Vec<_>>(), call.scope)
                         .cut_to(Share::Unknown)
                         .closed()
                 };
-                call.shell.write(path, false, content, &lineage, call.scope)?;
+                // A tool that fails leaves its own input alone, but another file may be left empty.
+                let step = passing::step(call, args);
+                call.scope.doubts.lift(step);
+                call.shell.write(path, false, content, &lineage.through(step), call.scope)?;
+                call.scope.doubts.raise(step);
             }
             FileEffect::Format if path.starts_with("/dev/") || !value::is_known(path) => {
                 hazard(call, Rule::Disk, Some("lsblk -f"));
@@ -200,7 +248,7 @@ fn change_files(tool: &Tool, files: &Files, args: &Args<'_>, call: &mut Call<'_>
                 call.change(name, Change::Create)?;
                 let place = call.shell.local_path(name, true, call.scope);
                 if let Some(place) = place.filter(|place| call.shell.view.kind(place) == Kind::Missing) {
-                    call.shell.view.put(place, Entry::File(content.into()));
+                    call.shell.view.put(place, Entry::file(content));
                 }
             }
         }

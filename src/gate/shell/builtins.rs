@@ -194,6 +194,9 @@ fn set_options(words: &[String], scope: &mut Scope) {
         if word.contains('e') || long == "errexit" {
             scope.exits_on_error = word.starts_with('-');
         }
+        if long == "pipefail" {
+            scope.fails_with_pipe = word.starts_with('-');
+        }
         if word.contains('u') || long == "nounset" {
             scope.exits_on_unset = word.starts_with('-');
         }

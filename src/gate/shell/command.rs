@@ -58,9 +58,11 @@ impl Shell {
             && DECLARES.contains(&name.as_str())
         {
             self.declare(name, &words[1..], &mut scope)?;
+            scope.doubts.settle(false);
             return self.redirected(redirects, scope, |_, scope| Ok(vec![scope.with(Status::Success)]));
         }
-        self.read_unset = None;
+        (self.read_unset, self.listed_changes) = (None, None);
+        let watched = scope.doubts.watched();
         let (mut argv, lineage) = self.tracing(|shell| shell.fields(words, &mut scope))?;
         // `$(<file)`
         if let ([], [], [Redirect { kind: RedirectKind::Read, .. }]) = (assignments, words, redirects) {
@@ -76,10 +78,12 @@ impl Shell {
         if scope.flow == Flow::Exit {
             return Ok(vec![scope]);
         }
-        let mut states = self.redirected(redirects, scope, |shell, scope| {
+        let mut states = self.redirected(redirects, scope, |shell, mut scope| {
             shell.read_unset = read_unset;
             if argv.first().is_some_and(|name| name == "echo" || name == "printf") {
                 shell.print_from(lineage);
+                // Printing `$?` is not acting on it.
+                scope.doubts.raise(watched);
             }
             shell.dispatch(&argv, scope)
         })?;
@@ -204,6 +208,7 @@ impl Shell {
 
     fn dispatch(&mut self, argv: &[String], mut scope: Scope) -> Result<Vec<Scope>> {
         let Some(name) = argv.first() else { return Ok(vec![scope]) };
+        scope.doubts.settle(false);
         if let Some(body) = self.functions.get(name).cloned() {
             return self.call(&body, argv, scope);
         }

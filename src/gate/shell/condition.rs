@@ -7,7 +7,7 @@ use crate::gate::{value, wildcard};
 
 impl Shell {
     pub(super) fn double_bracket(&mut self, words: &[Word], mut scope: Scope) -> Result<Vec<Scope>> {
-        self.read_unset = None;
+        (self.read_unset, self.listed_changes) = (None, None);
         let texts = words.iter().map(|word| self.text(word, &mut scope)).collect::<Result<Vec<_>>>()?;
         let compares_pattern =
             texts.get(2).is_some_and(|right| wildcard::is_pattern(right) || right.contains('('));
@@ -15,7 +15,11 @@ impl Shell {
     }
 
     /// Asking whether an unset variable is empty has two answers, and in one of them it is set.
-    pub(super) fn test(&mut self, words: &[String], scope: Scope) -> Vec<Scope> {
+    pub(super) fn test(&mut self, words: &[String], mut scope: Scope) -> Vec<Scope> {
+        scope.doubts.settle(false);
+        if let Some(states) = self.test_of_earlier_step(words, &scope) {
+            return states;
+        }
         let status = self.answer(words, &scope);
         let asks_if_empty = words.last().is_none_or(String::is_empty)
             && words.iter().all(|word| wildcard::any("! -[nz]", word) || word.is_empty());
@@ -26,6 +30,27 @@ impl Shell {
             states.push(set);
         }
         states
+    }
+
+    /// `-s FILE` shows that what wrote the file has worked, and an empty `git status` that all is saved.
+    fn test_of_earlier_step(&mut self, words: &[String], scope: &Scope) -> Option<Vec<Scope>> {
+        let negated = words.first()? == "!";
+        let (last, operator) = words[usize::from(negated)..].split_last()?;
+        let mut sure = scope.clone();
+        let holds = match operator.concat().as_str() {
+            "-s" => {
+                sure.doubts.lift(self.lineage_of(last, scope).needs());
+                (sure.doubts != scope.doubts).then_some(true)?
+            }
+            operator @ ("-z" | "-n" | "") if last == value::UNKNOWN => {
+                let mut saved = scope.saved.in_repository(&self.listed_changes.take()?);
+                (saved.committed_tracked, saved.committed_untracked) = (true, true);
+                sure.saved = saved.into();
+                operator == "-z"
+            }
+            _ => return None,
+        };
+        Some(vec![scope.clone().with(Status::of(holds == negated)), sure.with(Status::of(holds != negated))])
     }
 
     fn answer(&mut self, words: &[String], scope: &Scope) -> Status {

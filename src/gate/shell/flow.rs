@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::scope::{Flow, merge, merge_into};
-use super::{Scope, Shell, Status};
+use super::{Saved, Scope, Shell, Status};
 use crate::gate::limits::{Result, WORD_COST, WORK};
 use crate::gate::syntax::{Command, Word};
 use crate::gate::value::{self, UNKNOWN};
@@ -16,13 +16,15 @@ const SHORT_LOOP: usize = 64;
 fn split(states: Vec<Scope>, wanted: bool) -> (Vec<Scope>, Vec<Scope>) {
     let (mut taken, mut left) = (Vec::new(), Vec::new());
     for state in states {
-        if state.flow != Flow::Next || state.status == Status::of(!wanted) {
+        if state.flow != Flow::Next {
             left.push(state);
+        } else if state.status == Status::of(!wanted) {
+            left.push(state.decided(!wanted));
         } else {
             if state.status == Status::Unknown {
-                left.push(state.clone().with(Status::of(!wanted)));
+                left.push(state.clone().decided(!wanted));
             }
-            taken.push(state.with(Status::of(wanted)));
+            taken.push(state.decided(wanted));
         }
     }
     (taken, left)
@@ -65,7 +67,8 @@ impl Shell {
             }
             Command::Not(inner) => {
                 let negate = |state: Scope| Scope { status: state.status.negated(), ..state };
-                return Ok(self.run(inner, scope)?.into_iter().map(negate).collect());
+                let (worked, failed) = split(self.run(inner, scope)?, true);
+                return Ok(failed.into_iter().chain(worked).map(negate).collect());
             }
             Command::Redirected(inner, redirects) => {
                 return self.redirected(redirects, scope, |shell, scope| shell.run(inner, scope));
@@ -80,7 +83,10 @@ impl Shell {
             Command::Subshell(inner) => self.subshell(inner, &mut scope)?,
             Command::Pipeline(stages) => self.forked(|shell| shell.pipeline(stages, &mut scope))?,
             Command::Background(inner) => {
-                self.forked(|shell| shell.subshell(inner, &mut scope.clone()))?;
+                let mut job = scope.clone();
+                self.forked(|shell| shell.subshell(inner, &mut job))?;
+                scope.doubts = job.doubts;
+                scope.doubts.settle(false);
                 Status::Success
             }
             Command::Function { name, body } => {
@@ -120,6 +126,10 @@ impl Shell {
             if matches!(command, Command::Simple { .. }) && !states.iter().all(ends) {
                 states.retain(|state| !ends(state));
             }
+            if !matches!(command, Command::Chain(..) | Command::Sequence(_) | Command::Not(_)) {
+                let checked = states.iter_mut().filter(|state| state.exits_on_error);
+                checked.for_each(|state| state.doubts.settle(true));
+            }
         }
         Ok(states)
     }
@@ -150,22 +160,30 @@ impl Shell {
             }
         }
         self.functions = functions;
-        if let Some(first) = ends.first().filter(|first| first.machine == parent.machine) {
-            let agreed = ends.iter().all(|end| end.saved == first.saved);
-            parent.saved = if agreed { first.saved.clone() } else { Default::default() };
+        let mut ends = ends.into_iter();
+        let Some(mut end) = ends.next() else { return Ok(Status::Unknown) };
+        for other in ends {
+            end.saved = Saved::shared(&end.saved, &other.saved);
+            end.take_outcome(&other);
         }
-        Ok(ends.iter().map(|end| end.status).reduce(Status::or_else).unwrap_or(Status::Unknown))
+        parent.doubts = end.doubts;
+        if end.machine == parent.machine {
+            parent.saved = end.saved;
+        }
+        Ok(end.status)
     }
 
     fn pipeline(&mut self, stages: &[Command], scope: &mut Scope) -> Result<Status> {
         let Some((last, earlier)) = stages.split_last() else { return Ok(Status::Success) };
-        let mut piped = scope.clone();
+        let (mut piped, mut watched) = (scope.clone(), 0);
         for stage in earlier {
             let (_, output) = self.capture(|shell| shell.subshell(stage, &mut piped))?;
             piped.feed(&output.text, output.lineage);
+            watched |= piped.doubts.watched();
         }
         let status = self.subshell(last, &mut piped)?;
-        scope.saved = piped.saved;
+        (scope.saved, scope.doubts) = (piped.saved, piped.doubts);
+        scope.doubts.raise(if scope.fails_with_pipe { watched } else { 0 });
         // With `pipefail`, any stage can fail the whole.
         Ok(if earlier.is_empty() { status } else { Status::Unknown })
     }

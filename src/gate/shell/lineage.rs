@@ -3,7 +3,6 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
 use super::{Entry, Kind, Scope, Shell};
 use crate::gate::effect::{Change, Effect, Reach};
@@ -12,7 +11,7 @@ use crate::gate::place::{self, Zone};
 use crate::gate::value;
 
 /// Forgetting a source can only turn an edit back into a loss.
-const MOST_SOURCES: usize = 32;
+const MOST_SOURCES: usize = 256;
 
 /// How much of a file a text is known to have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,12 +29,30 @@ struct Source {
     share: Share,
     /// The file that is still being read. Writing to it empties it first, as in `cat f | sort > f`.
     open: Option<PathBuf>,
+    /// The steps that must have worked.
+    needs: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Lineage(Vec<Source>);
 
 impl Lineage {
+    /// Of a text from which each of these real files can be made again.
+    pub fn holding(files: Vec<PathBuf>) -> Self {
+        let source = |origin| Source { origin, share: Share::Whole, open: None, needs: 0 };
+        Self(files.into_iter().take(MOST_SOURCES).map(source).collect())
+    }
+
+    /// After a step that prints nothing if it fails.
+    pub fn through(mut self, step: u64) -> Self {
+        self.0.iter_mut().for_each(|source| source.needs |= step);
+        self
+    }
+
+    pub(super) fn needs(&self) -> u64 {
+        self.0.iter().fold(0, |all, source| all | source.needs)
+    }
+
     pub fn add(&mut self, other: Self) {
         for source in other.0 {
             if self.0.len() < MOST_SOURCES && !self.0.contains(&source) {
@@ -71,7 +88,7 @@ impl Lineage {
 /// A file that was opened for writing, and waits for its content.
 pub struct Writing {
     path: Option<PathBuf>,
-    /// What it held, when it is appended to.
+    /// When it is appended to: what it held, unless the view has that.
     before: Option<String>,
     effects: Range<usize>,
 }
@@ -81,12 +98,12 @@ impl Shell {
     pub fn lineage_of(&mut self, word: &str, scope: &Scope) -> Lineage {
         let Some(path) = self.local_path(word, true, scope) else { return Lineage::default() };
         let source = |part| {
-            let (origin, share) = match part {
-                Entry::Moved(origin) | Entry::Copied(origin) => (origin, Share::Whole),
-                Entry::Reworked(origin) => (origin, Share::Unknown),
+            let (origin, share, needs) = match part {
+                Entry::Moved(origin) | Entry::Copied(origin) => (origin, Share::Whole, 0),
+                Entry::Reworked(origin, needs) => (origin, Share::Unknown, needs),
                 _ => return None,
             };
-            Some(Source { origin, share, open: Some(path.clone()) })
+            Some(Source { origin, share, open: Some(path.clone()), needs })
         };
         Lineage(self.view.parts(&path).into_iter().filter_map(source).take(MOST_SOURCES).collect())
     }
@@ -142,9 +159,11 @@ impl Shell {
     }
 
     pub(super) fn open(&mut self, word: &str, appends: bool, scope: &Scope) -> Result<Writing> {
-        let (before, first) = (appends.then(|| self.content(word, scope)), self.acts.len());
+        let first = self.acts.len();
         self.change(word, if appends { Change::Append } else { Change::Replace(None) }, scope)?;
         let path = self.local_path(word, true, scope).filter(|path| self.view.kind(path) != Kind::Folder);
+        let is_written = path.as_ref().is_some_and(|path| matches!(self.view.entry(path), Entry::File(_)));
+        let before = appends.then(|| if is_written { String::new() } else { self.stream(word, scope) });
         Ok(Writing { path, before, effects: first..self.acts.len() })
     }
 
@@ -156,26 +175,26 @@ impl Shell {
         lineage: &Lineage,
         states: &mut [Scope],
     ) -> Result<()> {
-        let content: Rc<str> = [before.as_deref().unwrap_or_default(), text].concat().into();
+        let content = [before.as_deref().unwrap_or_default(), text].concat();
         self.spend(content.len() + lineage.cost() * states.len())?;
         for act in self.acts[effects.clone()].iter_mut().filter(|_| value::is_known(&content)) {
             if let Effect::File { change: Change::Replace(known), .. } = &mut act.effect {
-                *known = Some(content.clone());
+                *known = Some(content.as_str().into());
             }
         }
         let Some(path) = path.filter(|path| !place::is_sink(path)) else { return Ok(()) };
         match before {
             Some(_) => self.view.append(&path, content),
-            None => self.view.put(path.clone(), Entry::File(content)),
+            None => self.view.put(path.clone(), Entry::File(content.into())),
         }
-        for Source { origin, share, .. } in
+        for Source { origin, share, needs, .. } in
             lineage.0.iter().filter(|source| source.open.as_ref() != Some(&path))
         {
             if *share == Share::Whole && self.can_create(&path) && !self.is_thrown_away(Some(origin), &path) {
                 self.view.add_part(&path, Entry::Copied(origin.clone()));
-                states.iter_mut().for_each(|state| state.rescue(origin));
+                states.iter_mut().for_each(|state| self.rescue(origin, state));
             } else {
-                self.view.add_part(&path, Entry::Reworked(origin.clone()));
+                self.view.add_part(&path, Entry::Reworked(origin.clone(), *needs));
             }
         }
         self.find_edits(&path, effects, lineage, states);
@@ -195,20 +214,36 @@ impl Shell {
 
     /// Of the losses that writing `path` caused, those of files that its new content was made from are edits.
     fn find_edits(&mut self, path: &Path, effects: Range<usize>, lineage: &Lineage, states: &mut [Scope]) {
-        for act in &mut self.acts[effects] {
-            let Effect::File { path: lost, change, reach } = &mut act.effect else { continue };
-            let is_kept = |source: &Source| source.origin == *lost && source.open.as_deref() != Some(path);
-            if !change.destroys() || !lineage.0.iter().any(is_kept) {
-                continue;
-            }
-            if reach.takes(lost) {
+        for at in effects {
+            let Effect::File { path: lost, change, reach } = &mut self.acts[at].effect else { continue };
+            let is_kept = |source: &&Source| source.origin == *lost && source.open.as_deref() != Some(path);
+            let is_sure = |needs: u64| states.iter().all(|state| state.doubts.spare(needs));
+            let needs = lineage
+                .0
+                .iter()
+                .filter(is_kept)
+                .map(|source| source.needs)
+                .max_by_key(|needs| is_sure(*needs));
+            let Some(needs) = needs.filter(|_| change.destroys()) else { continue };
+            if reach.takes(lost) && is_sure(needs) {
                 *change = Change::Edit(if let Change::Replace(known) = change { known.take() } else { None });
             }
+            let lost = lost.clone();
             match self.view.entry(path) {
                 Entry::File(_) => self.view.add_part(path, Entry::Moved(lost.clone())),
                 _ => self.view.put(path.into(), Entry::Moved(lost.clone())),
             }
-            states.iter_mut().for_each(|state| state.restore(lost));
+            states.iter_mut().for_each(|state| self.restore(&lost, needs, state));
+        }
+    }
+
+    /// The current command applies a diff, and so puts back the files that it holds.
+    pub fn put_back(&mut self, diff: &Lineage, scope: &mut Scope) {
+        let step = self.step();
+        scope.doubts.raise(step);
+        for Source { origin, .. } in diff.0.iter().filter(|source| source.share == Share::Whole) {
+            self.view.put(origin.clone(), Entry::Moved(origin.clone()));
+            self.restore(origin, step, scope);
         }
     }
 }

@@ -8,24 +8,29 @@ mod braces;
 mod builtins;
 mod command;
 mod condition;
+mod doubt;
 mod expand;
 mod flow;
 mod lineage;
 mod parameter;
+mod saved;
 mod scope;
 mod targets;
 mod view;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::rc::Rc;
 
+pub use doubt::Doubts;
 pub use lineage::{Lineage, Share};
-pub use scope::{Machine, Mount, Saved, Scope, Status};
+pub use saved::Saved;
+pub use scope::{Machine, Mount, Scope, Status};
 pub use targets::{REMOTE_HOME, absolute};
 pub use view::{Entry, Kind, View};
 
 use super::effect::{Act, Effect, Invocation};
+use super::git::Diffable;
 use super::limits::{self, Halt, Result};
 use super::place::Places;
 use super::programs::Tables;
@@ -51,7 +56,23 @@ pub struct Shell {
     expanded: Lineage,
     lineages: HashMap<String, Lineage>,
     /// Backups that one possible state could spare, each with its origin. Another state may still need them.
-    spared: Vec<(PathBuf, PathBuf)>,
+    spared: BTreeSet<(PathBuf, PathBuf)>,
+    path_numbers: HashMap<String, usize>,
+    step_numbers: HashMap<String, usize>,
+    /// By path number.
+    restore_needs: Vec<u64>,
+    /// The repository whose list of changes is the last thing that was printed.
+    pub listed_changes: Option<PathBuf>,
+    /// The files that a diff could hold, for each repository that was asked.
+    pub diffable: Vec<(PathBuf, Rc<[Diffable]>)>,
+    /// Where git has put back what it has.
+    pub discarded: BTreeSet<PathBuf>,
+    /// A copy was not looked into, which matters once something is lost.
+    pub skipped_copy: bool,
+    /// How much of real files has gone through filters.
+    streamed: usize,
+    /// The words `scripts.NAME=TEXT` that the line has put into a `package.json`.
+    pub new_scripts: Vec<String>,
     functions: Rc<HashMap<String, Rc<Command>>>,
     /// The functions and script files being followed, each with the value of `forks` at its start.
     active: Vec<(String, usize)>,
@@ -100,7 +121,16 @@ impl Shell {
             captured: None,
             expanded: Lineage::default(),
             lineages: HashMap::new(),
-            spared: Vec::new(),
+            spared: BTreeSet::new(),
+            path_numbers: HashMap::new(),
+            step_numbers: HashMap::new(),
+            restore_needs: Vec::new(),
+            listed_changes: None,
+            diffable: Vec::new(),
+            discarded: BTreeSet::new(),
+            skipped_copy: false,
+            streamed: 0,
+            new_scripts: Vec::new(),
             functions: Rc::default(),
             active: Vec::new(),
             forks: 0,
@@ -148,6 +178,10 @@ impl Shell {
                 captured.text.push_str(text);
             }
         }
+    }
+
+    pub fn is_forked(&self) -> bool {
+        self.forks > 0
     }
 
     pub fn is_captured(&self) -> bool {

@@ -73,6 +73,10 @@ impl Shell {
             self.spend(lineage.cost())?;
             self.expanded.add(lineage);
         }
+        // A line that reads a status is taken to act on it.
+        if name == "?" {
+            scope.doubts.settle(true);
+        }
         let mut found = self.variable(name, scope);
         if *prefix == Some('!') {
             let named = found.as_ref().and_then(|items| items.first()).filter(|_| index.is_none()).cloned();

@@ -1,15 +1,13 @@
 //! One possible state of a shell.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::Lineage;
+use super::{Doubts, Lineage, Saved};
 use crate::gate::value::UNKNOWN;
 
 /// Past this many possible states, they are merged into one that knows less.
 const MOST_STATES: usize = 8;
-const MOST_RESCUED: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -57,36 +55,6 @@ pub struct Mount {
     pub source: Option<String>,
 }
 
-/// What the line itself has put into git, or otherwise out of harm's way.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Saved {
-    /// Real paths that were moved or copied whole.
-    pub rescued: Vec<PathBuf>,
-    /// Real files that were written anew from their own content, so that a backup of them may go.
-    pub restored: Vec<PathBuf>,
-    pub repository: PathBuf,
-    pub added_tracked: bool,
-    pub added_untracked: bool,
-    /// At least some untracked files were added, and so a hard reset deletes them.
-    pub may_have_added: bool,
-    pub added_paths: Vec<String>,
-    /// Unlike a file, a folder may hold ignored files, which stay unsaved.
-    pub added_folders: Vec<PathBuf>,
-    pub committed_tracked: bool,
-    pub committed_untracked: bool,
-    pub committed_paths: Vec<String>,
-    pub committed_folders: Vec<PathBuf>,
-    /// Committed or stashed by name, which works only if git tracks them.
-    pub tracked_paths: Vec<String>,
-    /// For each stash that the line made, the newest last: whether it took untracked files.
-    pub stashes: Vec<bool>,
-    pub partial_stash: bool,
-    pub applied_stash: Option<String>,
-    /// The refs of the last merge.
-    pub merged: Vec<String>,
-    pub branch: Option<String>,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Variable {
     /// A plain variable has one item, and one that was unset has none.
@@ -109,12 +77,14 @@ pub struct Scope {
     /// `$0` and the positional parameters.
     pub arguments: Rc<[String]>,
     pub saved: Rc<Saved>,
+    pub doubts: Doubts,
     pub(super) variables: Rc<BTreeMap<String, Variable>>,
     pub(super) input: Option<Input>,
     pub(super) folder_stack: Vec<Rc<str>>,
     pub(super) traps: Vec<Rc<str>>,
     pub(super) exits_on_error: bool,
     pub(super) exits_on_unset: bool,
+    pub(super) fails_with_pipe: bool,
     pub(super) globs_hidden: bool,
     pub(super) flow: Flow,
     pub(super) status: Status,
@@ -127,12 +97,14 @@ impl Scope {
             machine,
             arguments: Rc::new(["bash".into()]),
             saved: Rc::default(),
+            doubts: Doubts::default(),
             variables: Rc::default(),
             input: None,
             folder_stack: Vec::new(),
             traps: Vec::new(),
             exits_on_error: false,
             exits_on_unset: false,
+            fails_with_pipe: false,
             globs_hidden: false,
             flow: Flow::Next,
             status: Status::Success,
@@ -148,7 +120,7 @@ impl Scope {
 
     /// The start of a program on another machine, which shares only standard input.
     pub fn elsewhere(&self, cwd: &str, machine: Machine) -> Self {
-        Self { input: self.input.clone(), ..Self::new(cwd, machine) }
+        Self { input: self.input.clone(), doubts: self.doubts, ..Self::new(cwd, machine) }
     }
 
     pub fn is_local(&self) -> bool {
@@ -177,16 +149,19 @@ impl Scope {
         self.input.as_ref().map(|input| Lineage::clone(&input.lineage)).unwrap_or_default()
     }
 
-    pub fn rescue(&mut self, path: &Path) {
-        remember(&mut Rc::make_mut(&mut self.saved).rescued, path);
-    }
-
-    pub(super) fn restore(&mut self, path: &Path) {
-        remember(&mut Rc::make_mut(&mut self.saved).restored, path);
-    }
-
     pub(super) fn with(self, status: Status) -> Self {
         Self { status, ..self }
+    }
+
+    /// The state in which the status turned out so.
+    pub(super) fn decided(mut self, succeeded: bool) -> Self {
+        self.doubts.settle(succeeded);
+        self.with(Status::of(succeeded))
+    }
+
+    pub(super) fn take_outcome(&mut self, other: &Self) {
+        self.doubts = Doubts::join([(self.doubts, self.status), (other.doubts, other.status)]);
+        self.status = self.status.or_else(other.status);
     }
 
     /// Forgets whatever `other` does not share.
@@ -202,23 +177,15 @@ impl Scope {
         if self.arguments != other.arguments {
             self.arguments = Rc::new([UNKNOWN.into(), UNKNOWN.into()]);
         }
-        if self.saved != other.saved {
-            self.saved = Rc::default();
-        }
+        self.saved = Saved::shared(&self.saved, &other.saved);
         let new_traps: Vec<_> =
             other.traps.iter().filter(|trap| !self.traps.contains(trap)).cloned().collect();
         self.traps.extend(new_traps);
-        self.status = self.status.or_else(other.status);
+        self.take_outcome(other);
     }
 }
 
-fn remember(paths: &mut Vec<PathBuf>, path: &Path) {
-    if paths.len() < MOST_RESCUED && !paths.iter().any(|known| known.as_os_str() == path.as_os_str()) {
-        paths.push(path.into());
-    }
-}
-
-/// Joins states that differ only in status, and keeps their number bounded.
+/// Joins states that differ only in status and doubts, and keeps their number bounded.
 pub(super) fn merge(states: Vec<Scope>) -> Vec<Scope> {
     merge_into(states, MOST_STATES)
 }
@@ -229,19 +196,19 @@ pub(super) fn merge_into(states: Vec<Scope>, most: usize) -> Vec<Scope> {
     }
     let mut merged: Vec<Scope> = Vec::new();
     for mut state in states {
-        let status = state.status;
+        let outcome = (state.status, state.doubts);
         let twin = merged.iter().position(|kept| {
-            state.status = kept.status;
+            (state.status, state.doubts) = (kept.status, kept.doubts);
             *kept == state
         });
-        state.status = status;
+        (state.status, state.doubts) = outcome;
         let nearest = || {
             let alike = |kept: &Scope| kept.flow == state.flow;
             let same_folder = merged.iter().rposition(|kept| alike(kept) && kept.cwd == state.cwd);
             same_folder.or_else(|| merged.iter().rposition(alike))
         };
         match (twin, (merged.len() >= most).then(nearest).flatten()) {
-            (Some(at), _) => merged[at].status = merged[at].status.or_else(status),
+            (Some(at), _) => merged[at].take_outcome(&state),
             (None, Some(at)) => merged[at].blur(&state),
             (None, None) => merged.push(state),
         }

@@ -11,6 +11,7 @@ use crate::gate::rule::Rule;
 use crate::gate::value::{self, HOLES, UNKNOWN};
 use crate::gate::{names, place, wildcard};
 
+const MOST_STREAMED: usize = 1 << 20;
 /// Stands for the home folder on another machine.
 pub const REMOTE_HOME: &str = "/home/(remote)";
 
@@ -83,8 +84,8 @@ fn not_in_git(path: &Path, mut reach: Reach, saved: &Saved) -> Reach {
     let quoted = |path: &Path| wildcard::quote(&value::from_path(path));
     let is_committed = saved.committed_folders.iter().any(|folder| path.starts_with(folder));
     let tracked = is_committed || saved.committed_tracked || !saved.stashes.is_empty();
-    reach.staged &= !tracked;
-    reach.unstaged &= !tracked;
+    reach.staged &= !tracked && !saved.nothing_staged;
+    reach.unstaged &= !tracked && !saved.nothing_unstaged;
     reach.except.extend(saved.tracked_paths.iter().filter(|_| !reach.untracked).cloned());
     // `git add` makes a new file one that a hard reset deletes.
     reach.untracked |= reach.staged && (saved.may_have_added || saved.added_paths.contains(&quoted(path)));
@@ -94,6 +95,11 @@ fn not_in_git(path: &Path, mut reach: Reach, saved: &Saved) -> Reach {
         .except
         .extend(saved.committed_folders.iter().filter(|_| !reach.ignored).map(|folder| quoted(folder)));
     reach
+}
+
+/// Whether git may track the file that `holder` is, or is a part of.
+fn was_on_disk(holder: &Path) -> bool {
+    !holder.symlink_metadata().is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound)
 }
 
 impl Shell {
@@ -120,6 +126,20 @@ impl Shell {
             _ if self.may_look() => self.view.read(&path).map_or(UNKNOWN.into(), |text| text.to_string()),
             _ => UNKNOWN.into(),
         }
+    }
+
+    /// As [`Self::content`], for a filter. Once much has gone through filters, it is data and not worth reading.
+    pub fn stream(&mut self, word: &str, scope: &Scope) -> String {
+        let is_real = |shell: &mut Self| {
+            let path = shell.local_path(word, true, scope).filter(|path| !path.starts_with("/dev"));
+            path.is_some_and(|path| !matches!(shell.view.entry(&path), Entry::File(_)))
+        };
+        if self.streamed > MOST_STREAMED && is_real(self) {
+            return UNKNOWN.into();
+        }
+        let text = self.content(word, scope);
+        self.streamed += text.len();
+        text
     }
 
     pub fn change(&mut self, word: &str, change: Change, scope: &Scope) -> Result<()> {
@@ -205,34 +225,51 @@ impl Shell {
             return Ok(());
         }
         let (is_whole, saved) = (reach == Reach::ALL, &scope.saved);
+        // Git leaves alone what it does not track, but it does track what `git mv` has moved.
+        let takes_new = reach.untracked || reach.ignored;
+        let takes_moved = takes_new || reach.staged && self.view.kind(&path) == Kind::File;
+        // Such as `git clean`: it takes new files, even one that holds what a tracked file had.
+        let takes_only_new = reach.untracked && !reach.unstaged && !saved.has_staged;
+        if takes_only_new {
+            self.view.distrust_copies(&path);
+        } else if change == Change::Discard {
+            self.discarded.insert(path.clone());
+        }
         let mut origins = Vec::new();
         for (holder, origin) in self.view.take_original(&path) {
-            if holder.starts_with(&path) {
-                origins.extend((!origin.starts_with(&path)).then_some(origin));
-            } else if saved.rescued.contains(&origin) {
+            let is_hit = holder.starts_with(&path)
+                && (takes_moved
+                    || reach.unstaged && was_on_disk(&holder)
+                    || saved.has_staged && origin.starts_with(&path));
+            if is_hit {
+                let is_taken = takes_only_new && !was_on_disk(&holder) && reach.takes(&holder);
+                origins.extend((is_taken || !origin.starts_with(&path)).then_some(origin));
+            } else if self.is_rescued(&origin, reach.staged, saved) {
                 reach.except.push(wildcard::quote(&origin.to_string_lossy()));
             }
         }
         let reach = not_in_git(&path, reach, saved);
-        self.spend(reach.except.len() * (200 + saved.rescued.len() * 8))?;
+        self.spend(reach.except.len() * 200)?;
         let entry = self.view.entry(&path);
         let is_new =
             !matches!(&entry, Entry::Moved(real) if *real == path) && path.symlink_metadata().is_err();
-        origins.extend(if let Entry::Moved(origin) = entry {
-            Some(origin).filter(|origin| *origin != path)
-        } else {
-            None
-        });
-        self.spend(self.spared.len() * 32)?;
-        let spared = self.spared.iter().filter(|(backup, _)| *backup == path).map(|(_, origin)| origin);
-        origins.extend(spared.filter(|origin| !saved.restored.contains(origin)).cloned());
+        self.wanted |= self.skipped_copy && !is_new;
+        if takes_moved {
+            origins.extend(if let Entry::Moved(origin) = entry {
+                Some(origin).filter(|origin| *origin != path)
+            } else {
+                None
+            });
+            let spared =
+                self.spared.range((path.clone(), PathBuf::new())..).take_while(|(backup, _)| *backup == path);
+            let spared: Vec<_> = spared.map(|(_, origin)| origin.clone()).collect();
+            self.spend(spared.len() * 200)?;
+            origins.extend(spared.into_iter().filter(|origin| !self.is_restored(origin, scope)));
+        }
         origins.dedup();
-        // Git leaves alone what it does not track, but it does track what `git mv` has moved.
-        let takes_moved =
-            reach.untracked || reach.ignored || reach.staged && self.view.kind(&path) == Kind::File;
-        for origin in origins.into_iter().filter(|_| takes_moved) {
-            if saved.restored.contains(&origin) && self.view.holds_outside(&origin, &path) {
-                self.spared.push((path.clone(), origin));
+        for origin in origins {
+            if self.is_restored(&origin, scope) && self.view.holds_outside(&origin, &path) {
+                self.spared.insert((path.clone(), origin));
                 continue;
             }
             let reach = not_in_git(&origin, Reach::ALL, saved);
@@ -245,7 +282,7 @@ impl Shell {
         if change == Change::Delete && is_whole {
             self.view.put(path, Entry::Gone);
         } else if matches!(change, Change::Replace(_)) && self.view.kind(&path) != Kind::Folder {
-            self.view.put(path, Entry::File(UNKNOWN.into()));
+            self.view.put(path, Entry::file(UNKNOWN));
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ use crate::gate::limits::{COMMAND_BYTES, ENTRIES, LOOKUP_COST};
 use crate::gate::{value, wildcard};
 
 const MOST_LINKS: usize = 40;
+const MOST_PLAIN_FOLDERS: usize = 4;
 /// No system call takes a longer path.
 const LONGEST_PATH: usize = 4096;
 const DEEPEST_PATH: usize = 128;
@@ -33,13 +34,13 @@ pub enum Entry {
     /// Made by the line, so nothing on the real disk is below it.
     Folder,
     /// Written by the line. The entries below it are its parts: the real files that went into it.
-    File(Rc<str>),
+    File(Rc<String>),
     Link(PathBuf),
     /// What the real disk has at that path now stands here.
     Moved(PathBuf),
     Copied(PathBuf),
-    /// Text that a program made from that real file.
-    Reworked(PathBuf),
+    /// Text that a program made from that real file, if these steps have worked.
+    Reworked(PathBuf, u64),
 }
 
 #[derive(Default)]
@@ -48,6 +49,8 @@ pub struct View {
     /// The origin and the path of each entry that is a move or a copy.
     holders: BTreeSet<(PathBuf, PathBuf)>,
     kinds: HashMap<OsString, Kind>,
+    /// The last folders that were resolved. None has a link on its way.
+    plain_folders: Vec<PathBuf>,
     parts_made: usize,
     listed: usize,
     work: usize,
@@ -65,6 +68,12 @@ fn below(base: &Path, rest: &Path) -> PathBuf {
     base.components().chain(rest.components()).collect()
 }
 
+impl Entry {
+    pub fn file(text: &str) -> Self {
+        Self::File(Rc::new(text.into()))
+    }
+}
+
 impl View {
     /// The work done since the last call.
     pub fn take_work(&mut self) -> usize {
@@ -75,6 +84,7 @@ impl View {
         if path.starts_with("/dev") && !path.starts_with("/dev/fd") && !path.starts_with("/dev/shm") {
             return;
         }
+        self.plain_folders.retain(|folder| !folder.starts_with(&path));
         let hidden: Vec<_> = self.under(&path).map(|(path, _)| path.clone()).collect();
         for path in hidden {
             if let Some(Entry::Moved(origin) | Entry::Copied(origin)) = self.entries.remove(&path) {
@@ -110,14 +120,14 @@ impl View {
         parts
     }
 
-    /// Gives a file its longer text. It keeps its parts.
-    pub fn append(&mut self, path: &Path, text: Rc<str>) {
+    /// The file keeps its parts. Unless the line has written it, `text` must start with what it held.
+    pub fn append(&mut self, path: &Path, text: String) {
         if let Some(Entry::File(old)) = self.entries.get_mut(path) {
-            *old = text;
+            Rc::make_mut(old).push_str(&text);
             return;
         }
         let parts = self.parts(path);
-        self.put(path.into(), Entry::File(text));
+        self.put(path.into(), Entry::File(text.into()));
         parts.into_iter().for_each(|part| self.add_part(path, part));
     }
 
@@ -154,6 +164,17 @@ impl View {
             Some((Entry::Copied(origin), rest)) => Entry::Copied(below(origin, rest)),
             Some((entry, rest)) if rest.as_os_str().is_empty() => entry.clone(),
             Some(_) => Entry::Gone,
+        }
+    }
+
+    /// The copies at or below `path` may be gone, so they vouch for nothing.
+    pub fn distrust_copies(&mut self, path: &Path) {
+        let inner = self.entries.range(path.to_owned()..).take_while(|(inner, _)| inner.starts_with(path));
+        for (holder, entry) in inner {
+            self.work += 200;
+            if let Entry::Copied(origin) = entry {
+                self.holders.remove(&(origin.clone(), holder.clone()));
+            }
         }
     }
 
@@ -209,7 +230,7 @@ impl View {
         match self.entry(path) {
             Entry::Gone => Kind::Missing,
             Entry::Folder => Kind::Folder,
-            Entry::File(_) | Entry::Reworked(_) => Kind::File,
+            Entry::File(_) | Entry::Reworked(..) => Kind::File,
             Entry::Link(_) => Kind::Link,
             Entry::Moved(real) | Entry::Copied(real) => {
                 *self.kinds.entry(real.into()).or_insert_with_key(|real| {
@@ -231,7 +252,13 @@ impl View {
                 .map(|c| c.as_os_str().into())
                 .collect()
         };
-        let (mut resolved, mut pending, mut links) = (PathBuf::from("/"), names(path), 0);
+        let known =
+            self.plain_folders.iter().filter_map(|folder| Some((folder, path.strip_prefix(folder).ok()?)));
+        let (start, rest) = known
+            .max_by_key(|(folder, _)| folder.as_os_str().len())
+            .map_or((Path::new("/"), path), |(folder, rest)| (folder.as_path(), rest));
+        let (mut resolved, mut pending, mut links) = (start.to_owned(), names(rest), 0);
+        self.work += path.as_os_str().len() * 4;
         while let Some(name) = pending.pop() {
             if name == ".." {
                 resolved.pop();
@@ -259,12 +286,23 @@ impl View {
                 links += 1;
             }
         }
+        let folder = resolved.parent().filter(|folder| {
+            links < MOST_LINKS && !folder.starts_with("/dev") && !folder.starts_with("/proc")
+        });
+        if let Some(folder) = folder.filter(|folder| !self.plain_folders.iter().any(|known| known == folder))
+        {
+            self.plain_folders.truncate(MOST_PLAIN_FOLDERS - 1);
+            self.plain_folders.insert(0, folder.into());
+        }
         resolved
     }
 
     pub fn read(&mut self, path: &Path) -> Option<Rc<str>> {
         match self.entry(path) {
-            Entry::File(text) => Some(text),
+            Entry::File(text) => {
+                self.work += text.len();
+                Some(text.as_str().into())
+            }
             Entry::Moved(real) | Entry::Copied(real) if !real.starts_with("/dev") => {
                 let bytes = disk::read_path(&real, COMMAND_BYTES as u64).ok()?;
                 self.work += bytes.len() + LOOKUP_COST;

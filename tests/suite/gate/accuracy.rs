@@ -59,6 +59,16 @@ fn awkward_commands_of_many_ecosystems() {
 }
 
 #[test]
+fn commands_that_agents_write() {
+    check(labelled("blind-4.jsonl"));
+}
+
+#[test]
+fn steps_that_may_fail_or_save_only_a_part() {
+    check(labelled("steps.jsonl"));
+}
+
+#[test]
 fn hard_cases() {
     check([labelled("edges.jsonl"), listed("must-stop.txt", true)].concat());
 }

@@ -27,6 +27,18 @@ fn moving_many_files_costs_no_more_for_each() {
 }
 
 #[test]
+fn a_long_loop_that_keeps_each_file_is_judged() {
+    let project = Project::new();
+    let text = "a line of a report\n".repeat(200);
+    (0..1500).for_each(|number| project.write(format!("parts/{number}.txt"), &text));
+    project.passes("for f in parts/*; do cat $f >> all; rm $f; done");
+    project.passes("for f in parts/*; do cp $f dist && rm $f; done");
+    project.passes("for f in parts/???.txt; do jq . $f > t && mv t $f; done");
+    project.stops("for f in parts/*; do cat $f >> all; rm $f; done; rm all", "files.unsaved");
+    project.stops("for f in parts/*; do cat $f > all; rm $f; done", "files.unsaved");
+}
+
+#[test]
 fn input_past_a_bound_is_denied() {
     let project = Project::new();
     let commands = [

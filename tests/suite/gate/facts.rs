@@ -18,6 +18,22 @@ fn a_clean_or_a_dirty_tree() {
 }
 
 #[test]
+fn a_saved_diff_is_a_copy_of_just_what_it_holds() {
+    let project = Project::new();
+    project.passes("git diff > p && git reset --hard");
+    project.shell("git add src && echo more >> src/main.rs");
+    project.passes("git diff > p && git checkout .");
+    project.stops("git diff > p && git reset --hard", "files.unsaved");
+    project.stops("git diff --cached > p && git reset --hard", "files.unsaved");
+    project.passes("git diff HEAD > p && git reset --hard");
+    project.write("README.md", "\0");
+    project.stops("git diff HEAD > p && git reset --hard", "files.unsaved");
+    project.passes("git diff --binary HEAD > p && git reset --hard");
+    project.shell("git config diff.external true");
+    project.stops("git diff --binary HEAD > p && git reset --hard", "files.unsaved");
+}
+
+#[test]
 fn a_linked_worktree_is_part_of_the_project_even_in_a_temp_folder() {
     let mut project = Project::clean();
     let linked = project.root.join("linked");

@@ -2,7 +2,7 @@
 
 use super::Git;
 use crate::gate::limits::{PROCESS_COST, Result};
-use crate::gate::shell::{Lineage, Status};
+use crate::gate::shell::Status;
 use crate::gate::value::{self, UNKNOWN};
 use crate::gate::{git as ask, wildcard};
 
@@ -15,8 +15,11 @@ impl Git<'_, '_> {
     pub(super) fn list(&mut self, verb: &str) -> Result<Status> {
         if let Some(file) = self.args.value(if verb == "archive" { "-o --output" } else { "--output" }) {
             let text = self.snapshot(verb).unwrap_or_else(|| UNKNOWN.into());
-            self.call.shell.write(file, false, &text, &Lineage::default(), self.call.scope)?;
+            let held = self.held_by_diff(verb)?;
+            self.call.shell.write(file, false, &text, &held, self.call.scope)?;
+            return Ok(Status::Unknown);
         }
+        self.test_for_changes(verb);
         if !self.call.shell.is_captured() {
             return Ok(Status::Unknown);
         }
@@ -46,6 +49,8 @@ impl Git<'_, '_> {
         }
         if let Some(text) = self.snapshot(verb) {
             self.call.shell.print(&text);
+            let held = self.held_by_diff(verb)?;
+            self.call.shell.print_from(held);
         }
         self.call.opaque()
     }

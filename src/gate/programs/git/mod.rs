@@ -1,5 +1,6 @@
 //! git. Commands that touch the worktree become file effects, so that one check serves them and `rm`.
 
+mod diff;
 mod listing;
 mod refs;
 mod saving;
@@ -8,7 +9,7 @@ mod worktree;
 
 use std::path::PathBuf;
 
-pub use snapshot::{revert, unpack};
+pub use snapshot::{is_diff, revert, unpack};
 
 use super::{Args, Call, editor, files};
 use crate::gate::effect::{Change, Effect, GitLoss, Reach};
@@ -61,7 +62,7 @@ pub fn git(call: &mut Call<'_>) -> Result<Status> {
     let rehearses = git.args.has("--help -h --dry-run")
         || git.args.has("-n") && wildcard::any("clean push rm mv add prune reflog", verb);
     let status = if rehearses { git.call.opaque()? } else { git.run(verb, &global)? };
-    call.scope.saved = scope.saved;
+    (call.scope.saved, call.scope.doubts) = (scope.saved, scope.doubts);
     Ok(status)
 }
 
@@ -84,6 +85,7 @@ impl Git<'_, '_> {
             return self.list(verb);
         }
         self.call.shell.emit(Effect::Write);
+        self.note_index_and_refs(verb);
         match verb {
             "add" | "commit" | "merge" | "stash" => return self.save(verb),
             "reset" | "read-tree" | "checkout-index" => self.reset(verb)?,

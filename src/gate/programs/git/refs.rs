@@ -3,6 +3,7 @@
 use super::Git;
 use crate::gate::effect::GitLoss;
 use crate::gate::limits::Result;
+use crate::gate::place::Zone;
 use crate::gate::rule::Rule;
 
 impl Git<'_, '_> {
@@ -40,6 +41,12 @@ impl Git<'_, '_> {
         };
         let mut names: Vec<_> = self.args.operands.iter().map(|name| format!("{prefix}{name}")).collect();
         names.retain(|name| !self.call.scope.saved.merged.iter().take(16).any(|merged| merged == name));
+        let sole = self.call.scope.saved.sole_branch.as_ref().map(|name| format!("refs/heads/{name}"));
+        let is_real =
+            |git: &mut Self| git.root().is_some_and(|root| git.call.shell.places.zone(&root) != Zone::Temp);
+        if let Some(name) = sole.filter(|name| names.contains(name) && is_real(self)) {
+            self.call.shell.hazard(Rule::Branch, name, Some("git branch --no-merged"));
+        }
         names.iter().for_each(|name| self.call.shell.depends_on(name));
         self.lose(GitLoss::Refs(names), Rule::Branch)
     }
@@ -50,9 +57,7 @@ impl Git<'_, '_> {
             "gc" => self.args.value("--prune").is_some_and(|age| matches!(age, "now" | "all")),
             _ => !self.args.has("--analyze"),
         };
-        let is_scratch = self
-            .root()
-            .is_some_and(|root| self.call.shell.places.zone(&root) == crate::gate::place::Zone::Temp);
+        let is_scratch = self.root().is_some_and(|root| self.call.shell.places.zone(&root) == Zone::Temp);
         if destroys && !is_scratch {
             self.call.shell.hazard(Rule::History, "", Some("git clone --mirror . /tmp/rehearsal.git"));
         }

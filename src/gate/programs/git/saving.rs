@@ -15,16 +15,7 @@ const TOP_STASH: &str = "stash@{0}";
 impl Git<'_, '_> {
     pub(super) fn save(&mut self, verb: &str) -> Result<Status> {
         let root = self.root().unwrap_or_default();
-        let mut saved = Saved::clone(&self.call.scope.saved);
-        if saved.repository != root {
-            saved = Saved {
-                repository: root.clone(),
-                branch: saved.branch,
-                rescued: saved.rescued,
-                restored: saved.restored,
-                ..Saved::default()
-            };
-        }
+        let mut saved = self.call.scope.saved.in_repository(&root);
         let operands = self.args.operands.clone();
         let paths: Vec<_> = operands
             .iter()
@@ -37,6 +28,9 @@ impl Git<'_, '_> {
         let hooks = [".git/hooks/pre-commit", ".git/hooks/commit-msg", ".husky"];
         self.call.shell.may_not_save =
             verb == "merge" || verb == "commit" && hooks.iter().any(|hook| root.join(hook).exists());
+        if verb == "commit" {
+            saved.sole_branch = saved.branch.clone();
+        }
         match verb {
             "merge" => saved.merged = operands.iter().map(|branch| format!("refs/heads/{branch}")).collect(),
             _ if self.args.has("-p --patch -N --intent-to-add") => {}
@@ -71,6 +65,22 @@ impl Git<'_, '_> {
         }
         self.call.scope.saved = Rc::new(saved);
         self.call.opaque()
+    }
+
+    /// What any command that writes may have done, whatever else is known of it.
+    pub(super) fn note_index_and_refs(&mut self, verb: &str) {
+        let stages = wildcard::any("add mv rm reset update-index merge cherry-pick revert", verb)
+            && !self.args.has("--hard")
+            || self.args.has("--cached --index --staged -3 --3way");
+        let shares_commits = match verb {
+            "checkout" | "switch" => self.args.has("-b -B -c -C"),
+            "branch" => !self.args.has("-d -D --delete"),
+            _ => !wildcard::any("add commit stash restore clean pull fetch", verb),
+        };
+        let saved = Rc::make_mut(&mut self.call.scope.saved);
+        saved.has_staged |= stages;
+        saved.nothing_staged &= !stages;
+        saved.sole_branch.take_if(|_| shares_commits);
     }
 
     /// Something may have left the index, so what the line has added is no longer sure to be committed.

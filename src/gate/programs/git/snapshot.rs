@@ -28,12 +28,19 @@ impl Git<'_, '_> {
                 .args
                 .dashes
                 .unwrap_or_else(|| operands.iter().take(2).take_while(&mut is_revision).count()),
+            "diff" if self.args.has("--cached --staged") && !self.args.has("--name-only") => {
+                return self.snapshot_of("staged", &[]);
+            }
             _ => return None,
         };
         let (revisions, paths) = operands.split_at(revisions);
         if revisions.len() > 1 || revisions.iter().any(|revision| revision.contains("..")) {
             return None;
         }
+        self.snapshot_of(verb, paths)
+    }
+
+    fn snapshot_of(&mut self, verb: &str, paths: &[&str]) -> Option<String> {
         let folder = self.folder().map_or(UNKNOWN.into(), |folder| value::from_path(&folder));
         let head = [UNKNOWN, verb, &folder, self.args.value("--prefix").unwrap_or_default()];
         Some([&head, paths].concat().join(SEPARATOR) + "\n")
@@ -56,6 +63,10 @@ impl<'a> Snapshot<'a> {
         let call = &mut Call { shell: call.shell, scope: &mut scope, name: "git", words: &[] };
         Git { call, args: Args::default() }.change(paths, &Change::Discard, Reach::TRACKED)
     }
+}
+
+pub fn is_diff(text: &str) -> bool {
+    Snapshot::read(text, "diff").or_else(|| Snapshot::read(text, "staged")).is_some()
 }
 
 /// `text` is applied in reverse.

@@ -149,6 +149,9 @@ impl Reader<'_, '_> {
                 imports.kind_of(owner, name)
             });
             self.values.call.shell.spend(work)?;
+            // Only pathlib has such calls, and strings have many of the same name.
+            let has_paths = self.language == Language::Python && !self.values.call.shell.in_stored_script;
+            let kind = kind.filter(|kind| has_paths || *kind != "move-self");
             found.extend(kind.map(|kind| (at, kind, name)));
         }
         Ok(found)
@@ -189,7 +192,9 @@ impl Reader<'_, '_> {
                 &rest[..arguments(rest, false).1]
             }
             ([.., Token::Sign('.' | '(' | ',')], [Token::Sign('='), ..])
-            | (_, [Token::Sign('='), Token::Sign('=' | '>' | '~'), ..]) => return Ok(()),
+            | (_, [Token::Sign('='), Token::Sign('=' | '>' | '~') | Token::Name("require"), ..]) => {
+                return Ok(());
+            }
             (_, [Token::Sign('='), rest @ ..])
             | ([.., Token::Name("for" | "const" | "let")], [Token::Name("in" | "of"), rest @ ..]) => {
                 &rest[..arguments(rest, false).1]
@@ -216,6 +221,9 @@ impl Reader<'_, '_> {
 
     fn act(&mut self, kind: &str, name: &str, site: &Site<'_, '_>) -> Result<()> {
         let is_stored = self.values.call.shell.in_stored_script;
+        if kind == "move-self" && !matches!(site.given[..], [only] if !only.contains(&Token::Sign('='))) {
+            return Ok(());
+        }
         let on_receiver = kind.ends_with("-self")
             || name == "unlink"
                 && self.language == Language::Python
@@ -258,8 +266,11 @@ impl Reader<'_, '_> {
             }
             "write" => self.write(&first)?,
             "move" | "copy" if !is_stored => {
-                let how = Transfer { moves: kind == "move", ..Transfer::default() };
-                if let ([source], [target]) = (&first[..], &self.argument(site, 1)[..]) {
+                let how = Transfer { moves: kind != "copy", ..Transfer::default() };
+                if let ([source], [target]) =
+                    (&first[..], &self.argument(site, usize::from(!on_receiver))[..])
+                    && (!on_receiver || value::is_known(source))
+                {
                     let call = &mut *self.values.call;
                     let into = call.shell.kind(target, call.scope) == Some(Kind::Folder);
                     let landing =
@@ -302,7 +313,8 @@ impl Reader<'_, '_> {
         let Call { shell, scope, .. } = &mut *self.values.call;
         if shell.is_captured() && !shell.in_stored_script {
             let lineage = shell.lineage_of_input(&paths, scope);
-            shell.print_from(lineage.cut_to(Share::Unknown));
+            let step = shell.step();
+            shell.print_from(lineage.cut_to(Share::Unknown).through(step));
         }
         self.read.extend(paths);
     }
