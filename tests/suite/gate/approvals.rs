@@ -1,35 +1,22 @@
 //! Pending denials, approvals and the audit log.
 
 use std::fs;
-use std::io::{Read, Write};
+use std::io::Write;
 use std::time::{Duration, SystemTime};
 
-use rustix::fs::{Mode, OFlags};
-use rustix::pty::{self, OpenptFlags};
 use serde_json::{Value, json};
 
 use super::project::{Project, quoted_after};
 use crate::support::Run;
 use crate::support::sandbox::snapshot;
+use crate::support::system::at_terminal;
 
 fn denial_id(project: &Project, command: &str) -> String {
     quoted_after(&project.ask(command).unwrap(), "`mainframe gate approve ").unwrap().into()
 }
 
-/// Answers the prompt at a terminal. What the terminal showed is returned as stderr.
 fn approve(project: &Project, id: &str, answer: &str) -> Run {
-    let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
-    pty::grantpt(&master).and_then(|()| pty::unlockpt(&master)).unwrap();
-    let name = pty::ptsname(&master, Vec::new()).unwrap();
-    let terminal =
-        || rustix::fs::open(&*name, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty()).unwrap();
-    let child =
-        project.command(&format!("gate approve {id}")).stdin(terminal()).stderr(terminal()).spawn().unwrap();
-    let (mut master, mut shown) = (fs::File::from(master), Vec::new());
-    writeln!(master, "{answer}").unwrap();
-    // Reading ends with an error once the child has closed the terminal.
-    let _ = master.read_to_end(&mut shown);
-    Run { stderr: String::from_utf8_lossy(&shown).into(), ..Run::wait(child) }
+    at_terminal(project.command(&format!("gate approve {id}")), answer)
 }
 
 fn entries(project: &Project, arguments: &str) -> Vec<Value> {
