@@ -39,6 +39,18 @@ platform() {
     echo "linux-$cpu"
 }
 
+# curl and tar exit alike for a bad disk and for bad input, so after a failure the disk is tried first.
+fail_writing() {
+    if ! trouble=$(export LC_ALL=C; exec 2>&1; umask 077; mkdir -p "$work" && dd if=/dev/zero of="$work/probe" bs=65536 count=1); then
+        case $trouble in
+            *'No space left'* | *'uota exceeded'*) fail disk-full "the disk that holds $data is full" ;;
+            *'Read-only file system'* | *'Permission denied'*) fail disk-read-only "this user cannot write to $data" ;;
+            *) fail disk "cannot write to $work" ;;
+        esac
+    fi
+    fail "$@"
+}
+
 # fetch NAME MOST_BYTES: copies one of the origin's files into the private folder. False if it has none.
 fetch() {
     case $from in
@@ -49,13 +61,13 @@ fetch() {
                 --location --max-redirs 5 --max-filesize "$2" --retry 3 --connect-timeout 30 \
                 --speed-limit 1 --speed-time 30 ${ca_file:+--cacert "$ca_file"} \
                 --write-out '%{http_code}' --output "$work/$1" "${from%/}/v$version/$1" >"$work/status" && return
-            [ "$(cat "$work/status")" = 404 ] || fail network-transfer "cannot download $1 from $from"
+            [ "$(cat "$work/status")" = 404 ] || fail_writing network-transfer "cannot download $1 from $from"
             return 1
             ;;
         *)
             if [ -d "$from/v$version" ]; then source=$from/v$version/$1; else source=$from/$1; fi
             [ -f "$source" ] || return 1
-            cat <"$source" >"$work/$1" || fail disk "cannot copy $source into $work"
+            cat <"$source" >"$work/$1" || fail_writing disk "cannot copy $source into $work"
             ;;
     esac
 }
@@ -108,6 +120,7 @@ case $from in
     https://*) case ${from#https://} in *[?\#]* | *:*@*) misuse '--from must hold no password, query or fragment' ;; esac ;;
     *://*) misuse '--from must be a folder or start with https://' ;;
 esac
+case $key in *.pub) misuse '--public-key takes the key itself: the second line of minisign.pub' ;; esac
 
 case ${XDG_DATA_HOME-} in
     /*) data=$XDG_DATA_HOME/mainframe ;;
@@ -144,7 +157,7 @@ trap 'rm -rf "$work" || :; rmdir "$records" "$data" 2>/dev/null || :' EXIT
 trap 'exit 130' INT
 trap 'exit 143' HUP TERM
 rm -rf "$work"
-(umask 077 && mkdir -p "$work")
+(umask 077 && mkdir -p "$work") || fail_writing disk "cannot create $work"
 
 fetch "$archive.sha256" 65536 || fail package-not-found "$from has no $archive.sha256"
 expected=$(recorded_digest) || fail checksum-invalid "$archive.sha256 must hold exactly one record, for $archive"
@@ -157,7 +170,7 @@ if [ -n "$trusted" ]; then
 fi
 
 tar -xzOf - "$top/bin/mainframe" <"$work/$archive" >"$work/mainframe" ||
-    fail package-archive "cannot take bin/mainframe out of $archive"
+    fail_writing package-archive "cannot take bin/mainframe out of $archive"
 chmod 500 "$work/mainframe"
 [ "$("$work/mainframe" version </dev/null)" = "mainframe $version" ] ||
     fail health-check "the executable in $archive does not run here as mainframe $version; is $data mounted noexec?"

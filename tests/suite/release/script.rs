@@ -5,6 +5,8 @@ use std::fs;
 use super::{assert_refused, assert_settled_at, run};
 use crate::support::releases::{Contents, Packed, SCRIPT};
 use crate::support::sandbox::{set_mode, snapshot};
+use crate::support::system::{in_namespaces, shell};
+use crate::support::tarball::noise;
 use crate::support::{Fault, Registry, Run, Sandbox, words};
 
 #[test]
@@ -50,6 +52,7 @@ fn mistakes_on_its_command_line_are_named() {
     for (arguments, cause) in [
         (&["--frobnicate"][..], "unknown option --frobnicate"),
         (&["--public-key", ""], "--public-key needs a value"),
+        (&["--public-key", "minisign.pub"], "second line of minisign.pub"),
         (&["--bin-dir"], "--bin-dir needs a value"),
         (&["--release-version", "../1.2.3"], "not a version"),
         (&["--release-version", "1.2"], "not a version"),
@@ -116,4 +119,31 @@ fn it_refuses_an_untrusted_server_and_a_redirect_away_from_https() {
         assert!(!sandbox.data().exists());
     }
     assert_eq!(server.state().connections, 2);
+}
+
+#[test]
+#[ignore = "needs root and curl"]
+fn a_full_or_read_only_disk_is_named_whichever_tool_meets_it() {
+    in_namespaces(|| {
+        let (server, sandbox) = (Registry::start(), Sandbox::new());
+        sandbox.write("ca.pem", &server.ca_pem);
+        let local = sandbox.home.join(".local").display().to_string();
+        shell(&format!("mkdir '{local}'; mount -t tmpfs -o size=1m,mode=700 none '{local}'"));
+        let is_refused = |executable: Vec<u8>, code| {
+            let release = Contents::new(1).with("bin/mainframe", executable).listed().pack();
+            release.serve(&server);
+            for origin in [&[][..], &["--from", &server.url, "--ca-file", "ca.pem"]] {
+                let mut command = sandbox.bootstrap(&release);
+                command.args(origin);
+                assert_refused(&sandbox, command, code, &local);
+            }
+        };
+        shell(&format!("mkdir '{local}/share'"));
+        // The first is too large as an archive, and the second only once it is unpacked.
+        is_refused(noise(1, 1_100_000), "disk-full");
+        is_refused(vec![0; 1_100_000], "disk-full");
+        shell(&format!("mount -o remount,ro '{local}'"));
+        is_refused(Vec::new(), "disk-read-only");
+        shell(&format!("umount '{local}'"));
+    });
 }
