@@ -81,7 +81,8 @@ impl Fault for Error {
 
     fn suggestion(&self) -> String {
         match self {
-            Self::Flag { .. } => "Correct the URL, then run the command again.".into(),
+            Self::Flag { flag: "--proxy", .. } => "Give a URL such as http://proxy.example.com:3128.".into(),
+            Self::Flag { .. } => "Give a URL such as https://npm.example.com/repository/npm.".into(),
             Self::Token { .. } => "Export the mirror's token in that variable.".into(),
         }
     }
@@ -124,12 +125,16 @@ impl Config {
         })
     }
 
+    /// The origin with no token.
+    pub fn origin(&self) -> Result<Origin> {
+        let origin = self.registry.clone().map_or_else(Origin::default_registry, Ok);
+        Ok(origin.map_err(|cause| Error::Flag { flag: "--registry", cause })?)
+    }
+
     /// Reads the token, so call it only when a request is about to be made.
     pub fn registry(&self) -> Result<Origin> {
-        let Some(mirror) = self.registry.clone() else {
-            return Ok(Origin::default_registry().map_err(|cause| Error::Flag { flag: "--registry", cause })?);
-        };
-        let Some(variable) = &self.token_env else { return Ok(mirror) };
+        let origin = self.origin()?;
+        let (Some(_mirror), Some(variable)) = (&self.registry, &self.token_env) else { return Ok(origin) };
         let refuse = |problem| {
             // Someone may have put the token itself there.
             let is_name = variable.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
@@ -137,7 +142,7 @@ impl Config {
         };
         let token = std::env::var(variable).ok().filter(|token| !token.trim().is_empty());
         let token = token.ok_or_else(|| refuse("is not set"))?;
-        Ok(mirror.with_token(&token).map_err(|_| refuse("holds characters that a header cannot carry"))?)
+        Ok(origin.with_token(&token).map_err(|_| refuse("holds characters that a header cannot carry"))?)
     }
 }
 

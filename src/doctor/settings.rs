@@ -6,9 +6,14 @@ use super::{Patient, Report};
 use crate::Result;
 use crate::folders::Folders;
 use crate::gate::{self, Policy};
+use crate::net::Client;
 
 pub fn config(patient: &Patient, report: &mut Report) -> Result<()> {
-    patient.context.config()?;
+    let config = patient.context.config()?;
+    if config.network.ca_file.is_some() {
+        // This reads the certificates, and connects to nothing.
+        Client::new(config.origin()?, &config.network)?;
+    }
     report.ok("the settings are valid".into());
     Ok(())
 }

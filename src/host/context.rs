@@ -21,8 +21,29 @@ pub struct Context {
     pub platform: Platform,
     pub mode: Mode,
     flags: Flags,
-    client: OnceLock<Client>,
-    building_client: Mutex<()>,
+    config: Lazy<Config>,
+    client: Lazy<Client>,
+}
+
+/// Made by the first thread that needs it, while the others wait. A failure is not kept.
+struct Lazy<T> {
+    value: OnceLock<T>,
+    making: Mutex<()>,
+}
+
+impl<T> Lazy<T> {
+    fn new() -> Self {
+        Self { value: OnceLock::new(), making: Mutex::new(()) }
+    }
+
+    fn get(&self, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+        let _one_at_a_time = self.making.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(value) = self.value.get() {
+            return Ok(value);
+        }
+        let value = make()?;
+        Ok(self.value.get_or_init(|| value))
+    }
 }
 
 impl Context {
@@ -33,8 +54,8 @@ impl Context {
             platform: Platform::current(),
             mode,
             flags,
-            client: OnceLock::new(),
-            building_client: Mutex::new(()),
+            config: Lazy::new(),
+            client: Lazy::new(),
         })
     }
 
@@ -79,17 +100,12 @@ impl Context {
         Ok(crate::disk::settle_path(&scope.lock)?)
     }
 
-    pub fn config(&self) -> Result<Config> {
-        Config::load(&self.folders, &self.flags)
+    pub fn config(&self) -> Result<&Config> {
+        self.config.get(|| Config::load(&self.folders, &self.flags))
     }
 
     pub fn client(&self) -> Result<&Client> {
-        let _one_at_a_time = self.building_client.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(client) = self.client.get() {
-            return Ok(client);
-        }
         let config = self.config()?;
-        let client = Client::new(config.registry()?, &config.network)?;
-        Ok(self.client.get_or_init(|| client))
+        self.client.get(|| Client::new(config.registry()?, &config.network))
     }
 }

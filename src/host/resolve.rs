@@ -72,7 +72,7 @@ pub fn resolve(
     };
     activity.facts().version = Some(version.to_string());
 
-    let keys = signature::trusted_keys(context.config()?.keys)?;
+    let keys = signature::trusted_keys(context.config()?.keys.clone())?;
     let reader = Reader {
         manifest: &manifest,
         version: &version,

@@ -4,6 +4,7 @@ use std::fs;
 use std::os::unix::fs::{MetadataExt, symlink};
 
 use super::{DOWNLOAD, published, served};
+use crate::support::{Fault, Run, wait_until};
 
 #[test]
 fn line_ends_marks_comments_and_order_make_no_difference() {
@@ -73,4 +74,15 @@ fn a_linked_lock_is_written_at_its_target() {
     sandbox.json("host pin codex --yes").ok();
     assert!(sandbox.user_lock().is_symlink() && fs::read_to_string(&target).unwrap().contains("2.0.0"));
     assert_eq!(target.metadata().unwrap().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn a_command_keeps_the_config_that_it_started_with() {
+    let (registry, sandbox) = published("codex", &["1.0.0"]);
+    registry.inject([Fault::Stall(1)]);
+    let child = sandbox.start("host update codex --yes");
+    wait_until("the stall", || registry.state().stalled == 1);
+    sandbox.write(sandbox.config().join("config.toml"), "half_saved = ");
+    registry.unstall();
+    Run::wait(child).expect("updated");
 }

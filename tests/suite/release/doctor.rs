@@ -134,3 +134,16 @@ fn a_noexec_store_and_a_mount_inside_the_release_are_named() {
     let upgrade = format!("upgrade --version {} --yes --json", new.version);
     inside(&payload(&sandbox, &old).join("bin"), "rw", &upgrade).refused_for("unsafe-path", "payload/bin");
 }
+
+#[test]
+fn a_ca_file_that_is_missing_or_holds_no_certificate_is_a_problem() {
+    let sandbox = Sandbox::new();
+    sandbox.write(sandbox.config().join("config.toml"), "ca_file = 'ours.pem'");
+    let is_named = |problem: &serde_json::Value| problem["message"].as_str().unwrap().contains("ours.pem");
+    assert!(findings(&sandbox, "problem").iter().any(is_named));
+    sandbox.write(sandbox.config().join("ours.pem"), "<html>");
+    assert!(findings(&sandbox, "problem").iter().any(is_named));
+    let authority = crate::support::registry::Certificates::new("localhost").ca_pem;
+    sandbox.write(sandbox.config().join("ours.pem"), authority);
+    assert!(findings(&sandbox, "problem").is_empty());
+}
