@@ -93,7 +93,12 @@ fn ask(output: &Output, plans: &[String]) -> bool {
 
 pub fn confirm(output: &Output, question: &str) -> bool {
     output.prompt(&format!("{question} [y/N] "));
-    read_answer().is_some_and(|answer| ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+    let Some(answer) = read_answer() else {
+        // Neither Ctrl-C nor Ctrl-D ends the question's line.
+        output.aside("");
+        return false;
+    };
+    ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
 }
 
 /// One line from the terminal. It polls, because a blocked read would be restarted after Ctrl-C.

@@ -9,8 +9,7 @@ use super::output::Output;
 use crate::activity::Activity;
 use crate::config::Flags;
 use crate::host::{
-    self, Context, Host, LOCK_FILE, LockFile, Request, Source, fetch, install, outdated, quarantine,
-    rollback, update,
+    self, Context, Host, LOCK_FILE, Request, Source, fetch, install, outdated, quarantine, rollback, update,
 };
 use crate::operation::{Mode, Step};
 use crate::{Result, interrupt, retention};
@@ -29,8 +28,8 @@ pub fn run(command: HostCommand, output: &Output) -> Result<()> {
         HostCommand::Install { hosts, package_dir, repair, consent, network, .. } => {
             let context = Context::new(consent.mode(output.json), network.into())?;
             let source = package_dir.map_or(Source::Download, Source::Folder);
-            let no_lock = || host::Error::NoHosts { what: format!("this project has no {LOCK_FILE}, so it") };
-            let hosts = or_default(hosts, || context.pins()?.project.ok_or_else(no_lock)?.hosts())?;
+            let no_lock = host::Error::NoHosts { why: format!("this project has no {LOCK_FILE}") };
+            let hosts = or_default(hosts, || context.pins()?.project.ok_or(no_lock)?.hosts())?;
             each(output, &context, hosts, |host, activity| {
                 install::install(&context, host, &source, repair, activity)
             });
@@ -71,11 +70,10 @@ pub fn run(command: HostCommand, output: &Output) -> Result<()> {
         HostCommand::Update { mut requests, package_dir, pinning } => {
             let context = Context::new(pinning.consent.mode(output.json), pinning.network.clone().into())?;
             let (scope, options) = (context.scope(pinning.project)?, pinning.options());
-            if requests.is_empty() {
-                let lock = package_dir.as_ref().map_or(scope.lock.clone(), |folder| folder.join(LOCK_FILE));
-                requests.extend(LockFile::read(&lock)?.hosts()?.into_iter().map(Request::from));
-            }
             let source = package_dir.map_or(Source::Download, Source::Folder);
+            if requests.is_empty() {
+                requests.extend(update::default_hosts(&scope, &source)?.into_iter().map(Request::from));
+            }
             drive(output, context.mode, labelled(requests)?, |request, activity| {
                 update::update(&context, request, &scope, &source, options, activity)
             });

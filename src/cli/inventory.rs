@@ -47,11 +47,11 @@ pub fn status(
         output.set_exit_status(1);
     }
     crate::interrupt::check()?;
-    output.document(&statuses, || describe(&statuses.hosts));
+    output.document(&statuses, || describe(&statuses.hosts, runtime));
     Ok(())
 }
 
-fn describe(statuses: &[Status]) -> Vec<String> {
+fn describe(statuses: &[Status], runtime: Runtime) -> Vec<String> {
     let row = |status: &Status| {
         let state = match status.managed.state {
             ManagedState::Ready => "ready",
@@ -81,6 +81,9 @@ fn describe(statuses: &[Status]) -> Vec<String> {
             details.push(format!("to mend it: {}", repair_command(*host, &Source::Download)));
         }
         details.extend(system.path.iter().map(|path| format!("on PATH, not verified: {path}")));
+        if runtime == Runtime::System && system.path.is_none() {
+            details.push("not on PATH".into());
+        }
         lines.extend(details.iter().map(|detail| format!("  {detail}")));
     }
     lines

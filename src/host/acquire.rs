@@ -1,6 +1,7 @@
 //! Gets a pinned archive from the registry or from a folder, and stages it.
 
 use std::fmt;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::pin::Target;
@@ -46,14 +47,38 @@ pub fn download(
     context.client()?.download(&path, &package.integrity, workspace, activity)
 }
 
-fn open_local(host: Host, target: &Target, path: &Path) -> Result<VerifiedArchive> {
-    let (folder, package) = (Dir::open(path)?, &target.package);
+fn open_folder(path: &Path) -> Result<Dir> {
+    Dir::open(path).map_err(|error| {
+        let is_absent = error.is(ErrorKind::NotFound) || error.is(ErrorKind::NotADirectory);
+        if is_absent { Error::NoFolder { folder: path.into() }.into() } else { error.into() }
+    })
+}
+
+/// The lock that `fetch` left beside the archives.
+pub fn fetched_lock(folder: &Path) -> Result<LockFile> {
+    if !open_folder(folder)?.contains(LOCK_FILE)? {
+        return Err(Error::NotFetched { folder: folder.into() }.into());
+    }
+    LockFile::read(&folder.join(LOCK_FILE))
+}
+
+/// Refuses a folder that lacks the archive, so that nobody is asked to agree to a plan that must fail.
+pub fn check_source(host: Host, target: &Target, source: &Source) -> Result<()> {
+    match source {
+        Source::Folder(path) => find_local(host, target, path).map(drop),
+        Source::Download => Ok(()),
+    }
+}
+
+/// The open folder, and the archive's name in it.
+fn find_local(host: Host, target: &Target, path: &Path) -> Result<(Dir, String)> {
+    let (folder, package) = (open_folder(path)?, &target.package);
     for name in [packed_name(package), url_name(package)] {
         if folder.contains(&name)? {
-            return VerifiedArchive::open(&folder, &name, &package.integrity);
+            return Ok((folder, name));
         }
     }
-    let fetched = LockFile::read(&path.join(LOCK_FILE)).ok().and_then(|mut lock| lock.pins.remove(&host));
+    let fetched = fetched_lock(path).ok().and_then(|mut lock| lock.pins.remove(&host));
     let other_pin = fetched.map(|pin| pin.version).filter(|version| *version != target.payload.version);
     Err(Error::ArchiveMissing { folder: path.into(), file: packed_name(package), host, other_pin }.into())
 }
@@ -70,7 +95,10 @@ pub fn stage(
     let staging =
         || if context.is_dry_run() { Staging::for_dry_run(data) } else { Store::create(data)?.staging() };
     let (archive, staging) = match source {
-        Source::Folder(path) => (open_local(host, target, path)?, staging()?),
+        Source::Folder(path) => {
+            let (folder, name) = find_local(host, target, path)?;
+            (VerifiedArchive::open(&folder, &name, &target.package.integrity)?, staging()?)
+        }
         Source::Download => {
             let staging = staging()?;
             (download(context, &target.package, staging.workspace(), activity)?, staging)

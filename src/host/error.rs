@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use semver::Version;
 
-use super::Host;
+use super::{Host, LOCK_FILE};
 use crate::platform::Platform;
 use crate::text::shell_word;
 use crate::{Code, Fault};
@@ -15,8 +15,14 @@ pub enum Error {
     ArchiveMissing { folder: PathBuf, file: String, host: Host, other_pin: Option<Version> },
     #[error("the archive of {package} is refused: {problem}")]
     WrongPackage { package: String, problem: String },
-    #[error("no host was named, and {what} pins none")]
-    NoHosts { what: String },
+    #[error("no host was named, and {why}")]
+    NoHosts { why: String },
+    #[error("no host was named, and {lock} pins none")]
+    NoUserPins { lock: PathBuf },
+    #[error("there is no folder {folder}")]
+    NoFolder { folder: PathBuf },
+    #[error("{folder} has no {LOCK_FILE}")]
+    NotFetched { folder: PathBuf },
     #[error("{lock} does not pin {wanted}")]
     NotInFolder { lock: PathBuf, wanted: String },
     #[error("the current folder cannot be read, so there is no project")]
@@ -41,9 +47,13 @@ impl Fault for Error {
     fn code(&self) -> Code {
         match self {
             Self::PlatformMissing { .. } => Code::PlatformUnsupported,
-            Self::ArchiveMissing { .. } => Code::PackageNotFound,
+            Self::ArchiveMissing { .. } | Self::NoFolder { .. } => Code::PackageNotFound,
             Self::WrongPackage { .. } => Code::PackageArchive,
-            Self::NoHosts { .. } | Self::NotInFolder { .. } | Self::NoProject => Code::LockMissing,
+            Self::NoHosts { .. }
+            | Self::NoUserPins { .. }
+            | Self::NotFetched { .. }
+            | Self::NotInFolder { .. }
+            | Self::NoProject => Code::LockMissing,
             Self::Metadata { .. } => Code::MetadataInvalid,
             Self::NoSuchVersion { .. } | Self::NoEligibleVersion { .. } => Code::VersionNotFound,
             Self::PinMoved { .. } => Code::PinConflict,
@@ -53,6 +63,7 @@ impl Fault for Error {
     }
 
     fn suggestion(&self) -> String {
+        let name_a_host = || format!("Name a host: {}.", Host::ALL.map(Host::name).join(", "));
         match self {
             Self::PlatformMissing { host, .. } | Self::NoSuchVersion { host, .. } => {
                 format!("Pin a version that exists for it: `mainframe host pin {host}@VERSION`.")
@@ -68,10 +79,12 @@ impl Fault for Error {
                 }
             }
             Self::WrongPackage { .. } => "Pin the version again, or choose another.".into(),
-            Self::NoHosts { .. } => format!(
-                "Name a host: {}. To update a project's pins, add `--project`.",
-                Host::ALL.map(Host::name).join(", ")
-            ),
+            Self::NoHosts { .. } => name_a_host(),
+            Self::NoUserPins { .. } => format!("{} To update a project's pins, add `--project`.", name_a_host()),
+            Self::NoFolder { .. } => "Give `--package-dir` the folder that holds the archives.".into(),
+            Self::NotFetched { .. } => {
+                "Name a folder that `mainframe host fetch` filled. For archives alone, use `mainframe host install`.".into()
+            }
             Self::NotInFolder { .. } => {
                 "Pin that version where there is a network, and run `mainframe host fetch` there.".into()
             }

@@ -44,6 +44,7 @@ pub fn install<'a>(
         State::Corrupt(_) => true,
         State::Absent => false,
     };
+    acquire::check_source(host, &target, source)?;
     let summary = format!("{host} {} for {} {source} ({decided})", decided.pin.version, context.platform);
     if let Some(store) = context.store()? {
         if is_damaged {

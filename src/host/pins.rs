@@ -99,7 +99,7 @@ impl Pins {
         }
         let shipped = LockFile::shipped()?.pins.remove(&host);
         decided(
-            shipped.ok_or(Error::NoHosts { what: "the shipped lock".into() })?,
+            shipped.ok_or(Error::NoHosts { why: "the shipped lock pins none".into() })?,
             PinnedBy::Shipped,
             &self.user,
         )
@@ -110,7 +110,7 @@ impl LockFile {
     /// For a command that was given no host.
     pub fn hosts(&self) -> Result<Vec<Host>> {
         if self.pins.is_empty() {
-            return Err(Error::NoHosts { what: self.path.display().to_string() }.into());
+            return Err(Error::NoHosts { why: format!("{} pins none", self.path.display()) }.into());
         }
         Ok(self.pins.keys().copied().collect())
     }

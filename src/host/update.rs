@@ -4,7 +4,7 @@ use super::install::repair_command;
 use super::pin_move::PinMove;
 use super::resolve::resolve;
 use super::roots::{self, History};
-use super::{Context, Error, LOCK_FILE, LockFile, Request, Scope, Source, acquire};
+use super::{Context, Error, Host, LockFile, Request, Scope, Source, acquire};
 use crate::activity::Activity;
 use crate::operation::{Mode, Refusal, Step};
 use crate::store::{self, Generation, Lifecycle, Needs, OnDamage, State, Store};
@@ -37,6 +37,18 @@ pub fn pin<'a>(
     }))
 }
 
+/// For an update that was given no host.
+pub fn default_hosts(scope: &Scope, source: &Source) -> Result<Vec<Host>> {
+    if let Source::Folder(folder) = source {
+        return acquire::fetched_lock(folder)?.hosts();
+    }
+    let lock = LockFile::read(&scope.lock)?;
+    if lock.pins.is_empty() && !scope.is_project {
+        return Err(Error::NoUserPins { lock: lock.path }.into());
+    }
+    lock.hosts()
+}
+
 pub fn update<'a>(
     context: &'a Context,
     request: &Request,
@@ -64,6 +76,9 @@ pub fn update<'a>(
         }
         context.settle(scope)?;
         return Ok(Step::Done(change.outcome("already-updated", "up to date:")));
+    }
+    if held.is_none() {
+        acquire::check_source(host, &target, source)?;
     }
     Ok(Step::plan(format!("update {} ({source})", change.describe()), move |activity| {
         let acquired = match held {
@@ -108,7 +123,7 @@ fn aim<'a>(
     let pin = match source {
         _ if is_satisfied => change.to.clone(),
         Source::Folder(folder) => {
-            let mut lock = LockFile::read(&folder.join(LOCK_FILE))?;
+            let mut lock = acquire::fetched_lock(folder)?;
             let pin = lock
                 .pins
                 .remove(&host)

@@ -1,9 +1,6 @@
-//! What all commands have in common: usage errors, pipes and the terminal.
+//! What all commands have in common: usage errors, their advice, and pipes.
 
-use super::{DOWNLOAD, serve};
-use crate::support::sandbox::executable;
-use crate::support::tarball::noise;
-use crate::support::{Fault, Release, Run, Sandbox, wait_until};
+use crate::support::{Release, Run, Sandbox};
 
 #[test]
 fn usage_errors_exit_2_in_text_and_in_json() {
@@ -16,12 +13,50 @@ fn usage_errors_exit_2_in_text_and_in_json() {
         ("host pin codex@^1.2", "exact version"),
         ("host update codex@1.0.0 codex@2.0.0", "twice"),
         ("host fetch codex --to . --platform windows", "linux-x64"),
+        ("host outdated codex --registry 127.0.0.1:1", "such as https://"),
     ] {
         sandbox.json(line).refused_for("usage", cause);
         let run = sandbox.run(line);
         assert!(run.code == Some(2) && run.stdout.is_empty() && run.stderr.contains(cause), "{run:?}");
     }
-    sandbox.json("host install --download --yes").refused_for("lock-missing", "Name a host");
+}
+
+#[test]
+fn with_no_host_and_no_lock_only_flags_that_the_command_has_are_suggested() {
+    let sandbox = Sandbox::new();
+    for line in ["install --download", "fetch --to packages", "update --project", "update"] {
+        let words = sandbox.json(&format!("host {line}")).refused("lock-missing");
+        assert!(words.contains("Name a host"), "{words}");
+        assert_eq!(words.contains("--project"), line == "update", "{words}");
+    }
+}
+
+#[test]
+fn a_package_folder_that_cannot_serve_is_named_before_consent_is_asked() {
+    let sandbox = Sandbox::new();
+    sandbox.write("packed/notes.txt", "");
+    for command in ["install codex", "update codex", "update"] {
+        let run = |folder| sandbox.json(&format!("host {command} --package-dir {folder}"));
+        run("pakced").refused_for("package-not-found", "there is no folder pakced");
+        run("packed/notes.txt").refused_for("package-not-found", "there is no folder packed/notes.txt");
+        if command.starts_with("update") {
+            run("packed").refused_for("lock-missing", "packed has no mainframe.lock");
+        } else {
+            run("packed").refused_for("package-not-found", "packed has no openai-codex-");
+        }
+    }
+    sandbox.write("packed/mainframe.lock", Release::new("codex", "1.0.0").lock());
+    sandbox.json("host update --package-dir packed").refused_for("package-not-found", "openai-codex-1.0.0");
+}
+
+#[test]
+fn status_says_when_the_copy_that_it_judges_is_not_on_path() {
+    let mut sandbox = Sandbox::with_installed(&Release::new("codex", "1.0.0"));
+    sandbox.env.insert("PATH".into(), sandbox.home.display().to_string());
+    for (runtime, is_missed) in [("managed", false), ("auto", false), ("system", true)] {
+        let run = sandbox.run(&format!("host status codex --check --runtime {runtime}"));
+        assert_eq!((run.stdout.contains("not on PATH"), run.code), (is_missed, Some(is_missed.into())));
+    }
 }
 
 #[test]
@@ -40,36 +75,4 @@ fn a_closed_pipe_is_no_error() {
     let (sandbox, (reader, writer)) = (Sandbox::new(), std::io::pipe().unwrap());
     drop(reader);
     assert_eq!(Run::of(sandbox.command("host status").stdout(writer)).ok().stderr, "");
-}
-
-#[test]
-#[ignore = "needs tmux"]
-fn a_terminal_shows_the_plan_asks_and_draws_a_progress_bar() {
-    let release =
-        Release::new("codex", "1.0.0").with(|tarball| tarball.file("package/noise", noise(1, 3_000_000)));
-    let (_, registry, sandbox) = serve(release);
-    registry.state().connection_rate = Some(2e6);
-    registry.inject([Fault::Stall(2_000_000)]);
-    let tmux = |words: &[&str]| {
-        Run::of(sandbox.program("tmux").arg("-S").arg(sandbox.root.join("tmux")).args(words)).ok().stdout
-    };
-    let sees = |texts: &[&str]| {
-        wait_until(texts[0], || {
-            let screen = tmux(&["capture-pane", "-pJ"]);
-            texts.iter().all(|text| screen.contains(text))
-        });
-    };
-    let install =
-        format!("'{}' {}; echo exit $?", executable("mainframe").display(), DOWNLOAD.replace(" --yes", ""));
-    tmux(&["new-session", "-dx", "200", &format!("{install}; read x; clear; {install}; sleep 60")]);
-    sees(&["install codex 1.0.0", "pinned by", "Go ahead? [y/N]"]);
-    tmux(&["send-keys", "n", "Enter"]);
-    sees(&["declined", "exit 1"]);
-    assert_eq!(registry.state().connections, 0);
-    tmux(&["send-keys", "Enter", "y", "Enter"]);
-    sees(&[" MB/3.", "MB/s", "s left", "=>"]);
-    registry.unstall();
-    sees(&["codex 1.0.0 installed", "exit 0"]);
-    assert!(!tmux(&["capture-pane", "-p"]).contains("left"));
-    tmux(&["kill-server"]);
 }

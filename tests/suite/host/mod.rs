@@ -12,6 +12,7 @@ mod projects;
 mod quarantine;
 mod real;
 mod signals;
+mod terminal;
 mod transfer;
 mod update;
 mod user_files;
