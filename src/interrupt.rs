@@ -14,7 +14,7 @@ pub const POLL: Duration = Duration::from_millis(20);
 static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
-#[error("interrupted by signal {signal}")]
+#[error("interrupted by {}", if i32::from(*signal) == SIGINT { "Ctrl-C" } else { "SIGTERM" })]
 pub struct Interrupted {
     pub signal: u8,
 }

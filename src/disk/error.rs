@@ -42,6 +42,7 @@ impl Fault for Error {
                 ErrorKind::StorageFull | ErrorKind::QuotaExceeded => Code::DiskFull,
                 ErrorKind::ReadOnlyFilesystem => Code::DiskReadOnly,
                 ErrorKind::PermissionDenied if *action != "open" => Code::DiskReadOnly,
+                _ if matches!(cause.raw_os_error(), Some(libc::EMFILE | libc::ENFILE)) => Code::Resources,
                 _ => Code::Disk,
             },
             Self::Interrupted(_) => Code::Interrupted,
@@ -56,6 +57,7 @@ impl Fault for Error {
             Self::Io { .. } => match self.code() {
                 Code::DiskFull => "Free some space, perhaps with `mainframe host prune`, and try again.",
                 Code::DiskReadOnly => "Run this as a user who can write there, on a writable file system.",
+                Code::Resources => "Raise the limit on open files (`ulimit -n 1024`), then try again.",
                 _ => "Check that path and its disk, then run the command again.",
             }
             .into(),

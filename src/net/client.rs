@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Response, StatusCode};
+use rustls::CertificateError::{ExpiredContext, NotValidForNameContext, NotValidYetContext};
 use url::Url;
 
 use super::address::{PrivateAddress, PublicOnly};
@@ -186,8 +187,13 @@ impl Client {
         let (url, cause) = (url.to_string(), root_cause(&error));
         Err(if let Some(private) = find_cause::<PrivateAddress>(&error) {
             Error::PrivateAddress(private.clone())
-        } else if let Some(rustls::Error::InvalidCertificate(_)) = find_cause(&error) {
-            Error::Certificate { url, cause }
+        } else if let Some(rustls::Error::InvalidCertificate(flaw)) = find_cause(&error) {
+            match flaw {
+                NotValidForNameContext { .. } | ExpiredContext { .. } | NotValidYetContext { .. } => {
+                    Error::UnfitCertificate { url, cause }
+                }
+                _ => Error::Certificate { url, cause },
+            }
         } else if cause.contains("proxy authorization required") {
             // The tunnel's error type is private to the HTTP library.
             Error::ProxyDenied

@@ -38,6 +38,8 @@ struct Transfer<'a> {
     file: &'a File,
     segments: RefCell<Segments>,
     offers_ranges: Cell<bool>,
+    /// Segments whose connections gave up. They fall to the first connection.
+    abandoned: RefCell<Vec<usize>>,
     finished_prefix: Sender<u64>,
 }
 
@@ -70,6 +72,7 @@ impl Client {
                 file: &file,
                 segments,
                 offers_ranges,
+                abandoned: RefCell::default(),
                 finished_prefix,
             };
             let outcome = self.run(activity, transfer.complete());
@@ -93,15 +96,20 @@ impl Transfer<'_> {
             try_join_all(ranges.into_iter().map(|range| self.help(Some(range)))).await
         };
         let all_arrived = async {
-            self.fill(0, None).await?;
+            self.fill(0, None).await??;
             // A request for a range that has arrived meanwhile must not be waited for.
             let rest_arrived = async {
                 while Some(self.segments.borrow().received()) != self.size() {
-                    tokio::time::sleep(Duration::from_millis(1)).await;
+                    let abandoned = self.abandoned.borrow_mut().pop();
+                    match abandoned {
+                        Some(index) => self.fill(index, None).await??,
+                        None => tokio::time::sleep(Duration::from_millis(1)).await,
+                    }
                 }
+                Ok(())
             };
             let share = self.segments.borrow_mut().claim_share();
-            tokio::select! { biased; () = rest_arrived => Ok(()), Err(error) = self.help(share) => Err(error) }
+            tokio::select! { biased; done = rest_arrived => done, Err(error) = self.help(share) => Err(error) }
         };
         tokio::select! { done = all_arrived => done, Err(error) = helpers => Err(error) }
     }
@@ -131,16 +139,20 @@ impl Transfer<'_> {
             self.segments.borrow_mut().withdraw_claim(range.next);
             let Some(stream) = granted else { break };
             let index = self.segments.borrow_mut().split(range.next);
-            if let Some(index) = index {
-                self.fill(index, Some(stream)).await?;
+            if let Some(index) = index
+                && self.fill(index, Some(stream)).await?.is_err()
+            {
+                self.abandoned.borrow_mut().push(index);
+                break;
             }
             share = self.segments.borrow_mut().claim_share();
         }
         Ok(())
     }
 
-    /// Fetches one segment to its end, with as many requests as that takes.
-    async fn fill(&self, index: usize, mut granted: Option<Stream>) -> Result<()> {
+    /// Fetches one segment to its end, with as many requests as that takes. The outer error is the
+    /// disk's, the inner the network's.
+    async fn fill(&self, index: usize, mut granted: Option<Stream>) -> Result<Result<(), Error>> {
         let mut backoff = Backoff::default();
         loop {
             let before = self.segments.borrow().get(index);
@@ -160,7 +172,7 @@ impl Transfer<'_> {
             };
             let after = self.segments.borrow().get(index);
             if after.next == after.end {
-                return Ok(());
+                return Ok(Ok(()));
             }
             if after.next > before.next {
                 backoff.progressed();
@@ -168,7 +180,9 @@ impl Transfer<'_> {
             // A server may grant less than was asked for, and that is no failure.
             if outcome.is_err() || after.next == before.next {
                 let short = || Error::Broken { url: self.url.to_string(), cause: "it ended early".into() };
-                backoff.pause(outcome.err().unwrap_or_else(short), self.activity).await?;
+                if let Err(error) = backoff.pause(outcome.err().unwrap_or_else(short), self.activity).await {
+                    return Ok(Err(error));
+                }
             }
         }
     }
@@ -198,7 +212,7 @@ impl Transfer<'_> {
         }
     }
 
-    /// Writes what `stream` gives of the segment. The outer error is the disk's, the inner the network's.
+    /// Writes what `stream` gives of the segment.
     async fn drain(&self, index: usize, mut stream: Stream) -> Result<Result<(), Error>> {
         let (mut gathered, mut last_write) = (Vec::with_capacity(2 * WRITE_BYTES), Instant::now());
         let outcome = loop {

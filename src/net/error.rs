@@ -35,6 +35,8 @@ pub enum Error {
     Range { url: String },
     #[error("the certificate of {url} is not trusted: {cause}")]
     Certificate { url: String, cause: String },
+    #[error("the certificate of {url} is for another name, or out of date: {cause}")]
+    UnfitCertificate { url: String, cause: String },
     #[error("cannot reach {url}: {cause}")]
     Connect { url: String, cause: String, ignored_proxy: Option<&'static str> },
     #[error("the transfer from {url} broke off: {cause}")]
@@ -89,6 +91,9 @@ impl Fault for Error {
             Self::ProxyDenied => "Give them in the proxy's URL: `--proxy http://USER:PASSWORD@HOST:PORT`.",
             Self::Certificate { .. } | Self::Setup { .. } | Self::CaFile { .. } => {
                 "Name the file that has your certificate authority with `--ca-file PEM`."
+            }
+            Self::UnfitCertificate { .. } => {
+                "Check the name in the URL and this machine's clock, or tell whoever runs that server."
             }
             Self::NoTunnel { .. } => "Check the proxy's credentials, and that it allows this origin.",
             Self::WebPage { .. } => "Sign in to the network, or check the origin's URL, then try again.",

@@ -38,7 +38,10 @@ impl Origin {
     }
 
     pub fn named(text: &str) -> Result<Self, BadUrl> {
-        let base = Url::parse(text)?;
+        let base = Url::parse(text).map_err(|error| match error {
+            url::ParseError::RelativeUrlWithoutBase => BadUrl::Scheme("https://"),
+            other => other.into(),
+        })?;
         if base.scheme() != "https" {
             return Err(BadUrl::Scheme("https://"));
         }

@@ -157,3 +157,16 @@ fn an_unsafe_store_is_refused() {
         sandbox.json(command).refused("unsafe-path");
     }
 }
+
+#[test]
+fn running_out_of_open_files_is_not_blamed_on_the_disk() {
+    let release = Release::new("codex", "1.0.0")
+        .with(|tarball| (0..100).fold(tarball, |tarball, n| tarball.file(format!("package/{n}"), "")));
+    let sandbox = Sandbox::new();
+    sandbox.pin(&release);
+    release.write_to(&sandbox.home);
+    let limited = ["sh", "-c", "ulimit -n 40 && exec \"$@\"", "sh"];
+    let mut install = sandbox.wrapped(&limited, "host install codex --package-dir . --yes --json");
+    crate::support::Run::of(&mut install).refused("resources");
+    sandbox.assert_no_debris();
+}

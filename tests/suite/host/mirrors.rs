@@ -64,6 +64,15 @@ fn a_mirror_may_have_a_prefix_and_redirect_five_times_over_https() {
 }
 
 #[test]
+fn a_certificate_for_another_name_is_not_blamed_on_the_authority() {
+    let mut registry = Registry::listen("127.0.0.1:0", "mirror.test");
+    registry.url = registry.url.replace("mirror.test", "127.0.0.1");
+    let run = Sandbox::using(&registry).json(DOWNLOAD);
+    run.refused_for("network-transfer", "mirror.test");
+    assert!(!run.stdout.contains("--ca-file"), "{run:?}");
+}
+
+#[test]
 fn an_untrusted_certificate_points_to_the_flag_that_mends_it() {
     let ((release, registry, _), sandbox) = (served(), Sandbox::new());
     sandbox.pin(&release);

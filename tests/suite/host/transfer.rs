@@ -72,6 +72,15 @@ fn a_slow_connection_is_joined_by_three_more_if_the_server_allows() {
 }
 
 #[test]
+fn a_range_that_its_connection_gives_up_goes_to_the_first() {
+    let (_, registry, sandbox) = large(14);
+    registry.state().connection_rate = Some(8e6);
+    registry.inject([Fault::None, Fault::Cut(100_000), Fault::None, Fault::None, Fault::status(403)]);
+    sandbox.json(DOWNLOAD).expect("installed");
+    assert!(registry.state().faults.is_empty());
+}
+
+#[test]
 fn a_busy_server_is_asked_again_when_it_says() {
     let (_, registry, sandbox) = served();
     registry.inject([Fault::status(503), Fault::Reply(429, vec!["Retry-After: 1".into()], "")]);
