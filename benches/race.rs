@@ -1,7 +1,13 @@
 //! Cold installs by download, against the peers.
 
+use std::hint::black_box;
+use std::io::Read;
+
+use flate2::bufread::GzDecoder;
+use sha2::{Digest, Sha512};
+
 use crate::chart;
-use crate::measure::{Usage, alternate, at_least, at_most, heading};
+use crate::measure::{Usage, alternate, at_least, at_most, heading, milliseconds};
 use crate::peers::{self, Installer};
 use crate::support::{Registry, Release};
 
@@ -21,6 +27,26 @@ pub fn cold(hosts: &[Release]) {
         );
     }
     chart::draw(hosts, &rows);
+    floor(&peers::registry(hosts), &hosts[0]);
+}
+
+/// No byte is inflated until the last is hashed, and neither step can use a second core. So no
+/// install is faster than the two together, from memory and with nothing else to do.
+fn floor(registry: &Registry, release: &Release) {
+    let [hash, inflation, own, bun] = alternate(11, &[()], |()| {
+        let (hash, _) = milliseconds(|| black_box(Sha512::digest(&*release.archive)));
+        let (mut plain, mut buffer) = (GzDecoder::new(&release.archive[..]), vec![0; 1 << 20]);
+        let (inflation, ()) = milliseconds(|| while plain.read(&mut buffer).unwrap() > 0 {});
+        let [own, bun] =
+            [Installer::Mainframe, Installer::Bun].map(|it| it.install(registry, release)[0] * 1e3);
+        [hash, inflation, own, bun]
+    })[0];
+    heading(&["Host", "SHA-512 alone", "Inflation alone", "mainframe", "bun", "bun over those two steps"]);
+    println!(
+        "| {} | {hash:.0} ms | {inflation:.0} ms | {own:.0} ms | {bun:.0} ms | {:.2}x |",
+        release.host,
+        bun / (hash + inflation)
+    );
 }
 
 pub fn slow_connections(hosts: &[Release]) {

@@ -1,7 +1,9 @@
 //! SHA-512's compression function (FIPS 180-4, 6.4.2) over eight runs of blocks at once.
 
+#![cfg_attr(not(target_arch = "x86_64"), allow(unused))]
+
 use fearless_simd::prelude::*;
-use fearless_simd::{u8x64, u64x8};
+use fearless_simd::{Level, u8x64, u64x8};
 
 use super::State;
 
@@ -27,15 +29,14 @@ const ROUND_CONSTANTS: [u64; 80] = [
     0x431d67c49c100d4c, 0x4cc5d4becb3e42b6, 0x597f299cfc657e2a, 0x5fcb6fab3ad6faec, 0x6c44198c4a475817,
 ];
 
-/// Cuts `blocks` into eight equal runs, and takes each state through its run. `None` where the `sha2`
-/// crate would be faster: without wide vectors, and in an unoptimised build.
-#[cfg_attr(not(target_arch = "x86_64"), allow(unused))]
+/// Cuts `blocks` into eight equal runs, and takes each state through its run. `None` without wide
+/// vectors, where the `sha2` crate is faster.
 pub fn compress(states: [State; LANES], blocks: &[[u8; 128]]) -> Option<[State; LANES]> {
     #[cfg(target_arch = "x86_64")]
-    if cfg!(any(test, not(debug_assertions))) {
-        let level = fearless_simd::Level::new();
-        let widest = level.as_avx512().map(|simd| compress_with(simd, states, blocks));
-        return widest.or_else(|| level.as_avx2().map(|simd| compress_with(simd, states, blocks)));
+    if let Some(simd) = Level::new().as_avx512() {
+        return Some(compress_with(simd, states, blocks));
+    } else if let Some(simd) = Level::new().as_avx2() {
+        return Some(compress_with(simd, states, blocks));
     }
     None
 }
@@ -124,7 +125,7 @@ mod tests {
 
     #[test]
     fn every_lane_agrees_with_the_sha2_crate_at_each_vector_width() {
-        let level = fearless_simd::Level::new();
+        let level = Level::new();
         fearless_simd::dispatch!(level, simd => check(simd));
         #[cfg(target_arch = "x86_64")]
         level.as_avx2().into_iter().for_each(check);

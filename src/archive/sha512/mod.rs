@@ -51,6 +51,10 @@ impl Sha512 {
 
     /// The chain after the first eight stretches of `bytes`, if the waypoints hold for them.
     fn leap(&self, bytes: &[u8]) -> Option<sha2::Sha512> {
+        // Unoptimised, the lanes take seconds for a real archive. Its start is enough for the tests.
+        if cfg!(debug_assertions) && self.hashed > LEAP_BYTES {
+            return None;
+        }
         let bytes = bytes.get(..LEAP_BYTES).filter(|_| self.hashed.is_multiple_of(STRETCH_BYTES))?;
         let ends = self.waypoints.get(self.hashed / STRETCH_BYTES..)?.first_chunk::<LANES>()?;
         let mut starts = [state_of(&self.chain); LANES];

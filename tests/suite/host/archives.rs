@@ -179,6 +179,18 @@ fn an_archive_that_changes_between_the_two_checks_is_refused() {
 }
 
 #[test]
+fn so_is_one_whose_change_only_the_second_check_can_see() {
+    let large = codex().with(|tarball| tarball.file("package/noise", noise(1, 600_000)));
+    let (sandbox, good) = (Sandbox::new(), large.archive.to_vec());
+    let mut other_time = good.clone();
+    // The gzip header's timestamp, which no CRC covers.
+    other_time[4] ^= 1;
+    assert!(extract(&sandbox, other_time.clone(), || ()).is_ok());
+    let outcome = extract(&sandbox, good, || sandbox.write("archive", other_time));
+    assert_eq!(outcome.unwrap_err().code(), Code::PackageIntegrity);
+}
+
+#[test]
 fn inflation_agrees_with_the_systems_gzip() {
     let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(12));
     let mut refused = 0;
