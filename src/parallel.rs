@@ -36,6 +36,39 @@ pub fn join<T>(handle: thread::ScopedJoinHandle<'_, T>) -> T {
     handle.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
+/// A job on a thread of its own. Dropping this waits for it, so it never outlives a clean-up.
+#[derive(Debug)]
+pub struct Background<T>(Option<thread::JoinHandle<T>>);
+
+impl<T: Send + 'static> Background<T> {
+    pub fn start(job: impl FnOnce() -> T + Send + 'static) -> Result<Self, NoThread> {
+        Ok(Self(Some(thread::Builder::new().spawn(job).map_err(NoThread)?)))
+    }
+}
+
+impl<T> Background<T> {
+    pub fn is_idle(&self) -> bool {
+        self.0.as_ref().is_none_or(thread::JoinHandle::is_finished)
+    }
+
+    /// The job's result, once.
+    pub fn wait(&mut self) -> Option<T> {
+        Some(self.0.take()?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    }
+}
+
+impl<T> Default for Background<T> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<T> Drop for Background<T> {
+    fn drop(&mut self) {
+        self.wait();
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 #[error("the system refused a thread: {0}")]
 pub struct NoThread(pub std::io::Error);

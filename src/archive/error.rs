@@ -48,6 +48,8 @@ pub enum Flaw {
     Truncated { member: String },
     #[error("there is data after the end of the {layer}")]
     Trailing { layer: &'static str },
+    #[error("it is not well-formed: its gzip checksum is missing or wrong")]
+    Trailer,
     #[error("it is not a well-formed gzip-compressed tar: {0}")]
     Malformed(#[from] std::io::Error),
 }

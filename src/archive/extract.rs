@@ -2,14 +2,16 @@
 
 use std::io::Read;
 
-use flate2::bufread::GzDecoder;
+use flate2::CrcReader;
 
 use super::error::Stop;
-use super::pipe::{PipeReader, PipeWriter, pipe};
+use super::gzip::{Trailer, inflate};
+use super::pipe::{PipeWriter, pipe};
 use super::verified::CHUNK_BYTES;
-use super::walk::{Member, fill, only_zeros, walk};
+use super::walk::{Member, fill, walk};
 use super::{Error, Flaw, Tree, TreeWriter, VerifiedArchive};
 use crate::disk::Dir;
+use crate::parallel::Background;
 use crate::{Result, interrupt, parallel};
 
 /// An archive that passes either mark is read through once without writing, so that one which
@@ -20,7 +22,8 @@ const SURVEY_FLOOR_BYTES: u64 = 256 << 20;
 
 impl VerifiedArchive {
     /// Fills the empty folder `into`. `entry_point` becomes executable whatever its mode was.
-    pub fn extract(self, into: &Dir, entry_point: &str) -> Result<Tree> {
+    /// The archive is closed in the background: freeing a download's pages outlasts the last syncs.
+    pub fn extract(self, into: &Dir, entry_point: &str) -> Result<(Tree, Background<()>)> {
         let (mut tree, mut buffer) = (TreeWriter::new(into), vec![0; CHUNK_BYTES]);
         let (mut bytes, mut surveyed) = (0, false);
         let plausible_bytes = SURVEY_FLOOR_BYTES.max(self.size() * SURVEY_RATIO);
@@ -39,11 +42,8 @@ impl VerifiedArchive {
             each_chunk(&member, content, &mut buffer, |chunk| file.write(chunk))?;
             if tree.end(file)? { Ok(()) } else { Err(Flaw::Duplicate { member: member.path }.into()) }
         })?;
-        std::thread::scope(|scope| {
-            // Freeing a download's pages takes as long as the last syncs.
-            parallel::spawn(scope, move || drop(self))?;
-            tree.finish()
-        })
+        let closing = Background::start(move || drop(self))?;
+        Ok((tree.finish()?, closing))
     }
 
     /// What `visit` made of the members counts only if this returns `Ok`.
@@ -52,7 +52,12 @@ impl VerifiedArchive {
             let ((to_inflater, compressed), (to_walker, plain)) = (pipe(), pipe());
             let reader = parallel::spawn(scope, move || self.read_into(&to_inflater))?;
             let inflater = parallel::spawn(scope, move || inflate(compressed, to_walker))?;
-            let walked = walk(plain, visit).and(parallel::join(inflater));
+            let mut plain = CrcReader::new(plain);
+            let summed = walk(&mut plain, visit).map(|()| Trailer::from(plain.crc()));
+            drop(plain);
+            let stated = parallel::join(inflater);
+            let walked =
+                summed.and_then(|sum| if stated? == Some(sum) { Ok(()) } else { Err(Flaw::Trailer.into()) });
             // Changed bytes are the better diagnosis of anything else that went wrong.
             parallel::join(reader)?;
             walked.map_err(|stop| match stop {
@@ -69,12 +74,6 @@ impl VerifiedArchive {
             Ok(())
         })
     }
-}
-
-/// The slowest step of an install, so its thread does nothing else. The pipe's reader hears of bad data.
-fn inflate(compressed: PipeReader, plain: PipeWriter) -> Result<(), Stop> {
-    let mut decoder = GzDecoder::new(compressed);
-    if plain.pour(&mut decoder) { only_zeros(decoder.into_inner(), "gzip data", 0) } else { Ok(()) }
 }
 
 fn each_chunk(

@@ -5,6 +5,7 @@
 
 mod error;
 mod extract;
+mod gzip;
 mod integrity;
 pub mod limits;
 mod names;

@@ -1,8 +1,7 @@
 //! Syncs finished files and folders in batches, while the next ones are written.
 
-use std::thread::{self, JoinHandle};
-
 use crate::disk::{self, Dir, File};
+use crate::parallel::Background;
 use crate::{Result, interrupt, parallel};
 
 /// Concurrent syncs share journal commits and cache flushes. Two batches are open at once.
@@ -19,7 +18,7 @@ enum Unsynced {
 pub struct Syncer {
     waiting: Vec<Unsynced>,
     waiting_bytes: u64,
-    running: Option<JoinHandle<disk::Result<()>>>,
+    running: Background<disk::Result<()>>,
 }
 
 impl Syncer {
@@ -40,29 +39,18 @@ impl Syncer {
 
     fn add(&mut self, item: Unsynced) -> Result<()> {
         self.waiting.push(item);
-        let is_idle = self.running.as_ref().is_none_or(JoinHandle::is_finished);
-        if self.waiting.len() == BATCH || (is_idle && self.waiting_bytes >= BATCH_BYTES) {
+        if self.waiting.len() == BATCH || (self.running.is_idle() && self.waiting_bytes >= BATCH_BYTES) {
             self.wait()?;
             let batch = std::mem::take(&mut self.waiting);
             self.waiting_bytes = 0;
-            self.running =
-                Some(thread::Builder::new().spawn(|| sync_batch(batch)).map_err(parallel::NoThread)?);
+            self.running = Background::start(|| sync_batch(batch))?;
         }
         Ok(())
     }
 
     fn wait(&mut self) -> Result<()> {
-        if let Some(running) = self.running.take() {
-            running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        }
+        self.running.wait().transpose()?;
         Ok(interrupt::check()?)
-    }
-}
-
-impl Drop for Syncer {
-    /// After a failure the tree is deleted, and NFS cannot delete what is still open.
-    fn drop(&mut self) {
-        let _ = self.wait();
     }
 }
 

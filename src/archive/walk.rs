@@ -1,6 +1,6 @@
 //! Reads a tar to its last byte, and passes on only members that are safe.
 
-use std::io::{BufRead, Read};
+use std::io::Read;
 
 use tar::{Entry, EntryType};
 
@@ -25,7 +25,7 @@ pub struct Member {
 
 /// Calls `visit` with each member and its content, of which it may read as much as it likes.
 pub fn walk(
-    input: impl BufRead,
+    input: impl Read,
     mut visit: impl FnMut(Member, &mut dyn Read) -> Result<(), Stop>,
 ) -> Result<(), Stop> {
     let mut archive = tar::Archive::new(input);
@@ -84,7 +84,6 @@ pub fn walk(
     if pax.is_some() || long_name.is_some() {
         return Err(Flaw::Record.into());
     }
-    // Reading on to the end also brings out a wrong gzip CRC.
     only_zeros(archive.into_inner(), "tar", expanded + BLOCK)
 }
 
@@ -120,21 +119,20 @@ pub fn fill(content: &mut dyn Read, buffer: &mut [u8], member: &str) -> Result<(
     })
 }
 
-pub fn only_zeros(mut rest: impl BufRead, layer: &'static str, mut counted: u64) -> Result<(), Stop> {
+pub fn only_zeros(mut rest: impl Read, layer: &'static str, mut counted: u64) -> Result<(), Stop> {
+    let mut buffer = vec![0; 64 << 10];
     loop {
         interrupt::check()?;
-        let bytes = rest.fill_buf().map_err(Flaw::from)?;
-        let count = bytes.len();
+        let count = rest.read(&mut buffer).map_err(Flaw::from)?;
         counted += count as u64;
         if count == 0 {
             return Ok(());
         }
-        if bytes.iter().fold(0, |all, byte| all | byte) != 0 {
+        if buffer[..count].iter().fold(0, |all, byte| all | byte) != 0 {
             return Err(Flaw::Trailing { layer }.into());
         }
         if counted > limits::EXPANDED_BYTES {
             return Err(Flaw::OverLimit { what: EXPANDED, limit: limits::EXPANDED_BYTES }.into());
         }
-        rest.consume(count);
     }
 }

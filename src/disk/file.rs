@@ -147,6 +147,11 @@ impl File {
         produce(&mut out).and_then(|()| out.flush()).map_err(|cause| self.failed("write", cause))
     }
 
+    /// Claims room for `size` bytes, so that a full disk shows now and the writes cost less.
+    pub fn reserve(&self, size: u64) -> Result<()> {
+        os::reserve(&self.file, size).map_err(|cause| self.failed("write", cause))
+    }
+
     pub fn truncate(&self, size: u64) -> Result<()> {
         self.file.set_len(size).map_err(|cause| self.failed("truncate", cause))
     }

@@ -214,6 +214,9 @@ impl Transfer<'_> {
 
     /// Writes what `stream` gives of the segment.
     async fn drain(&self, index: usize, mut stream: Stream) -> Result<Result<(), Error>> {
+        if let Some(size) = self.size().filter(|_| self.segments.borrow().received() == 0) {
+            self.file.reserve(size)?;
+        }
         let (mut gathered, mut last_write) = (Vec::with_capacity(2 * WRITE_BYTES), Instant::now());
         let outcome = loop {
             let Segment { next, end } = self.segments.borrow().get(index);

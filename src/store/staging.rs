@@ -12,6 +12,7 @@ use super::{Error, LEASE, PAYLOAD, Payload, QUARANTINE, QuarantineId, RECEIPT, R
 use crate::archive::{Tree, VerifiedArchive};
 use crate::digest::random_hex;
 use crate::disk::{self, Access, Dir, File, Optional};
+use crate::parallel::Background;
 use crate::{Result, record};
 
 pub(super) const STAGED: &str = "generation";
@@ -25,6 +26,8 @@ pub struct Staging {
     id: String,
     /// Set while the folder may hold a damaged generation, which is the user's and must be kept.
     pub(super) leave_for_sweep: bool,
+    /// Of the archive. NFS cannot delete a folder in which a file is still open.
+    closing: Background<()>,
     _lock: File,
 }
 
@@ -115,7 +118,14 @@ impl Staging {
             // A sweeper may have taken the lock file for debris before we locked it.
             if lock.try_lock(Access::Exclusive)? && parent.contains(&lock_name)? {
                 let folder = parent.create_dir(&id).inspect_err(|_| _ = delete(&parent, &id))?;
-                return Ok(Self { parent, folder, id, leave_for_sweep: false, _lock: lock });
+                return Ok(Self {
+                    parent,
+                    folder,
+                    id,
+                    leave_for_sweep: false,
+                    closing: Background::default(),
+                    _lock: lock,
+                });
             }
         }
     }
@@ -127,7 +137,7 @@ impl Staging {
 
     /// Extracts `archive` as `payload`. `check` sees the finished tree and may refuse it.
     pub fn extract(
-        self,
+        mut self,
         payload: &Payload,
         archive: VerifiedArchive,
         check: impl FnOnce(&Dir, &Tree) -> Result<()>,
@@ -135,17 +145,22 @@ impl Staging {
         if !payload.packages.iter().any(|package| package.integrity == *archive.integrity()) {
             return Err(Error::WrongArchive { name: payload.generation_name() }.into());
         }
-        self.build(payload, move |folder| {
-            let tree = archive.extract(folder, &payload.entry_point)?;
-            check(folder, &tree)?;
-            Ok(tree)
-        })
+        let folder = self.folder.create_dir(STAGED)?;
+        let content = folder.create_dir(PAYLOAD)?;
+        let tree;
+        (tree, self.closing) = archive.extract(&content, &payload.entry_point)?;
+        check(&content, &tree)?;
+        self.seal(folder, payload, tree)
     }
 
     /// `fill` writes the payload folder with a [`crate::archive::TreeWriter`].
     pub fn build(self, payload: &Payload, fill: impl FnOnce(&Dir) -> Result<Tree>) -> Result<StagedTree> {
         let folder = self.folder.create_dir(STAGED)?;
         let tree = fill(&folder.create_dir(PAYLOAD)?)?;
+        self.seal(folder, payload, tree)
+    }
+
+    fn seal(self, folder: Dir, payload: &Payload, tree: Tree) -> Result<StagedTree> {
         if !tree.files.contains_key(&payload.entry_point) {
             return Err(Error::NoEntryPoint { entry_point: payload.entry_point.clone() }.into());
         }
@@ -164,6 +179,7 @@ impl Staging {
 
 impl Drop for Staging {
     fn drop(&mut self) {
+        self.closing.wait();
         if !self.leave_for_sweep {
             // What stays is swept by the next command.
             let _ = delete(&self.parent, &self.id);

@@ -2,7 +2,8 @@ use std::ffi::OsStr;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 
-use rustix::fs::{self, AtFlags, Mode, OFlags, StatxAttributes, StatxFlags};
+use rustix::fs::{self, AtFlags, FallocateFlags, Mode, OFlags, StatxAttributes, StatxFlags};
+use rustix::io::Errno;
 
 pub fn sync(fd: impl AsFd) -> rustix::io::Result<()> {
     fs::fsync(fd)
@@ -39,6 +40,14 @@ pub fn start_writeback(file: BorrowedFd<'_>, offset: u64, length: u64) -> io::Re
     // A kernel or sandbox that lacks the call loses only time: the sync that follows does the work.
     let lacking = matches!(error.raw_os_error(), Some(libc::ENOSYS | libc::EINVAL | libc::EPERM));
     if status == 0 || lacking { Ok(()) } else { Err(error) }
+}
+
+/// The file keeps its size.
+pub fn reserve(file: impl AsFd, size: u64) -> rustix::io::Result<()> {
+    match fs::fallocate(file, FallocateFlags::KEEP_SIZE, 0, size) {
+        Err(Errno::OPNOTSUPP | Errno::NOSYS | Errno::INVAL | Errno::PERM | Errno::INTR) => Ok(()),
+        outcome => outcome,
+    }
 }
 
 pub fn is_noexec(dir: impl AsFd) -> rustix::io::Result<bool> {

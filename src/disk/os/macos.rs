@@ -33,6 +33,11 @@ pub fn start_writeback(_file: BorrowedFd<'_>, _offset: u64, _length: u64) -> io:
     Ok(())
 }
 
+/// A full disk shows at the write that meets it.
+pub fn reserve(_file: impl AsFd, _size: u64) -> rustix::io::Result<()> {
+    Ok(())
+}
+
 pub fn is_noexec(dir: impl AsFd) -> rustix::io::Result<bool> {
     Ok(rustix::fs::fstatfs(dir)?.f_flags & libc::MNT_NOEXEC as u32 != 0)
 }

@@ -165,7 +165,7 @@ fn extract(
     home.remove_tree("out").unwrap();
     let verified = VerifiedArchive::open(&home, "archive", &release.sri().parse().unwrap()).unwrap();
     between();
-    verified.extract(&home.create_dir("out").unwrap(), "")
+    verified.extract(&home.create_dir("out").unwrap(), "").map(|(tree, _)| tree)
 }
 
 #[test]
@@ -188,6 +188,32 @@ fn so_is_one_whose_change_only_the_second_check_can_see() {
     assert!(extract(&sandbox, other_time.clone(), || ()).is_ok());
     let outcome = extract(&sandbox, good, || sandbox.write("archive", other_time));
     assert_eq!(outcome.unwrap_err().code(), Code::PackageIntegrity);
+}
+
+#[test]
+fn every_byte_of_the_gzip_trailer_is_needed_and_checked() {
+    let (sandbox, good) = (Sandbox::new(), codex().archive.to_vec());
+    for at in good.len() - 8..good.len() {
+        let mut flipped = good.clone();
+        flipped[at] ^= 1;
+        for archive in [flipped, good[..at].to_vec()] {
+            let error = extract(&sandbox, archive, || ()).unwrap_err().to_string();
+            assert!(error.contains("gzip checksum"), "{at}: {error}");
+        }
+    }
+}
+
+#[test]
+fn a_gzip_header_may_name_its_file_and_must_be_one() {
+    let (sandbox, tar) = (Sandbox::new(), codex().files("package").0);
+    let builder = flate2::GzBuilder::new().filename("a.tar").comment("c").extra([7; 300]);
+    let mut encoder = builder.write(Vec::new(), flate2::Compression::default());
+    encoder.write_all(&tar).unwrap();
+    let named = encoder.finish().unwrap();
+    assert_eq!(extract(&sandbox, named.clone(), || ()).unwrap().files.len(), 3);
+    for bad in [tar, named[..100].to_vec(), Vec::new()] {
+        assert_eq!(extract(&sandbox, bad, || ()).unwrap_err().code(), Code::PackageArchive);
+    }
 }
 
 #[test]
