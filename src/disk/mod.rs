@@ -18,7 +18,7 @@ pub use dir::Dir;
 pub use error::{Error, Optional};
 pub use file::{File, read_path};
 pub use lock::{Access, wait_for};
-pub use replace::{replace_path, settle_path};
+pub use replace::{draft_of, replace_path, settle_path};
 pub use stat::{Identity, Kind, Stat};
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -9,6 +9,11 @@ use super::{Access, Dir, Error, File, Optional, PRIVATE_DIR, Result, wait_for};
 
 const LINK_LIMIT: usize = 40;
 
+/// The file that `name` would replace, if it is the name of a draft.
+pub fn draft_of(name: &str) -> Option<&str> {
+    name.strip_prefix('.')?.strip_suffix(".new")
+}
+
 impl Dir {
     pub fn replace_file(&self, name: impl AsRef<OsStr>, bytes: &[u8], mode: u32) -> Result<()> {
         self.replace_file_with(name, mode, |file| file.write(bytes))

@@ -52,6 +52,11 @@ pub fn git_folder(root: &Path) -> PathBuf {
     root.join(pointer.as_deref().and_then(|line| line.strip_prefix("gitdir: ")).unwrap_or(".git"))
 }
 
+/// For the resolved git folder of a linked worktree, the one that all worktrees share.
+pub fn shared_git_folder(own: &Path) -> Option<&Path> {
+    own.parent().filter(|parent| parent.ends_with("worktrees") && own.join("commondir").exists())?.parent()
+}
+
 /// Every worktree of the repository at `root`; with no repository, just `root`.
 pub fn worktrees(root: &Path) -> Vec<PathBuf> {
     let own = git_folder(root);

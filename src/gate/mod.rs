@@ -55,7 +55,7 @@ pub mod wildcard;
 
 pub use decide::{Caller, Decision};
 pub use edits::Edit;
-pub use git::{git_folder, worktrees};
+pub use git::{git_folder, shared_git_folder, worktrees};
 pub use ledger::Ledger;
 pub use names::home_caches;
 pub use place::{Surroundings, TEMP_FOLDERS, project_of};

@@ -37,7 +37,7 @@ impl SessionId {
         let main = gate::worktrees(&here).into_iter().find(|root| root.join(".git").is_dir());
         let bare = || {
             let own = gate::git_folder(&here).canonicalize().ok()?;
-            own.parent().filter(|folder| folder.ends_with("worktrees"))?.parent().map(PathBuf::from)
+            gate::shared_git_folder(&own).map(PathBuf::from)
         };
         let project = main.or_else(bare).unwrap_or(here);
         let label = project.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();

@@ -64,8 +64,7 @@ pub(super) fn lock(dir: &Dir, access: Access) -> disk::Result<Locked> {
 fn is_foreign(dir: &Dir) -> disk::Result<bool> {
     let is_ours = |name: &OsString| {
         let name = name.to_string_lossy();
-        let draft_of = name.strip_prefix('.').and_then(|name| name.strip_suffix(".new"));
-        [RECORD, LOCK, LOG, DAMAGED].contains(&draft_of.unwrap_or(&name))
+        [RECORD, LOCK, LOG, DAMAGED].contains(&disk::draft_of(&name).unwrap_or(&name))
     };
     let has_entries = dir.stat(LOG).optional()?.is_some_and(|log| log.size > 0);
     Ok(!dir.list()?.iter().all(is_ours) || has_entries && !dir.contains(LOCK)?)

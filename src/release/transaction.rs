@@ -7,7 +7,7 @@ use super::{
     Context, Installation, Journal, Link, RECORDS, Standing, health, pointed_release, pointer, roots,
 };
 use crate::activity::{Activity, Event, Mutation};
-use crate::disk::Dir;
+use crate::disk::{Dir, draft_of};
 use crate::store::{Lifecycle, Needs, OnDamage, StagedTree, Store};
 use crate::text::shell_word;
 use crate::{Code, Result, interrupt};
@@ -188,7 +188,7 @@ impl<'a> Transaction<'a> {
         // The journal goes only once what it guards is durable.
         self.records.sync()?;
         for name in self.records.list()? {
-            let is_draft = name.to_str().is_some_and(|name| name.starts_with('.') && name.ends_with(".new"));
+            let is_draft = name.to_str().and_then(draft_of).is_some();
             if is_draft || name == journal::FILE {
                 self.records.remove_file(name)?;
             }

@@ -37,10 +37,7 @@ pub fn workspaces(policy: &Policy, project: &Path) -> Vec<PathBuf> {
 /// The git folder that all worktrees share. That of a linked worktree or a submodule lies outside it.
 fn repository(root: &Path) -> Option<PathBuf> {
     let own = gate::git_folder(root).canonicalize().ok()?;
-    let shared = match own.parent() {
-        Some(parent) if parent.ends_with("worktrees") && own.join("commondir").exists() => parent.parent()?,
-        _ => &own,
-    };
+    let shared = gate::shared_git_folder(&own).unwrap_or(&own);
     let is_repository = shared.join("HEAD").is_file() && shared.join("objects").is_dir();
     (is_repository && !belongs_to_another(&own, root)).then(|| shared.into())
 }

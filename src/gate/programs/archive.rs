@@ -9,7 +9,9 @@ use crate::gate::shell::{Kind, Lineage, Status, absolute};
 use crate::gate::value::{self, UNKNOWN};
 
 /// The program that packs, the one that unpacks, the suffix, and whether the input stays by default.
-const COMPRESSORS: [(&str, &str, &str, bool); 6] = [
+type Compressor = (&'static str, &'static str, &'static str, bool);
+
+const COMPRESSORS: [Compressor; 6] = [
     ("gzip", "gunzip", ".gz", false),
     ("pigz", "unpigz", ".gz", false),
     ("bzip2", "bunzip2", ".bz2", false),
@@ -20,14 +22,18 @@ const COMPRESSORS: [(&str, &str, &str, bool); 6] = [
 const TAR_VALUED: &str = "-f --file -C --directory --exclude -X --exclude-from -T --files-from -I -b \
                           --use-compress-program --strip-components --transform";
 
+fn compressor(name: &str) -> Option<Compressor> {
+    COMPRESSORS.into_iter().find(|(packs, unpacks, ..)| name == *packs || name == *unpacks)
+}
+
 pub fn is_compressor(name: &str) -> bool {
-    COMPRESSORS.iter().any(|(packs, unpacks, ..)| name == *packs || name == *unpacks)
+    compressor(name).is_some()
 }
 
 pub fn compress(call: &mut Call<'_>) -> Result<Status> {
     let args = Args::parse(call.words, "-S --suffix -o -T -p");
-    let kind = COMPRESSORS.iter().find(|(packs, unpacks, ..)| call.name == *packs || call.name == *unpacks);
-    let Some(&(packs, _, suffix, keeps)) = kind.filter(|_| !args.has("-c --stdout -t --test -l --list"))
+    let kind = compressor(call.name);
+    let Some((packs, _, suffix, keeps)) = kind.filter(|_| !args.has("-c --stdout -t --test -l --list"))
     else {
         return call.opaque();
     };
